@@ -1,0 +1,9 @@
+export { generateKeyPair, generateSecret, type SigningKeys } from './keys.js';
+export {
+  createSigner,
+  DEFAULT_SCHEMES,
+  signatureHeaderNames,
+  type Message,
+  type SignatureScheme,
+  type Signer,
+} from './signer.js';
