@@ -1,0 +1,73 @@
+import { mkdir } from 'node:fs/promises';
+import { join } from 'node:path';
+import { freePort } from './free-port.js';
+import { startServerProcess } from './server-process.js';
+import { downloadTemporalCli, findTemporalCli } from './temporal-cli.js';
+
+export interface TemporalOptions {
+  /** Workflows are kept in this folder; without one, in memory. */
+  dataDir?: string;
+  port?: number;
+  ui?: boolean;
+  /** Temporal's dynamic configuration, by key. */
+  dynamicConfig?: Record<string, unknown>;
+}
+
+export interface TemporalServer {
+  address: string;
+  uiUrl?: string;
+  /** The server's version, not the CLI's. */
+  version: string;
+  pid: number;
+  stop: () => Promise<void>;
+}
+
+// These protect a shared cluster from one client. Here the only limit should be the machine.
+const RATE_LIMITS = [
+  'frontend.rps',
+  'frontend.namespaceRPS',
+  'frontend.namespaceRPS.visibility',
+  'frontend.persistenceMaxQPS',
+  'history.rps',
+  'history.persistenceMaxQPS',
+  'matching.rps',
+  'matching.persistenceMaxQPS',
+  'system.visibilityPersistenceMaxReadQPS',
+  'system.visibilityPersistenceMaxWriteQPS',
+];
+
+/** Runs Temporal's development server on loopback, with the namespace `default`. */
+export async function startTemporal(options: TemporalOptions = {}): Promise<TemporalServer> {
+  const command = findTemporalCli() ?? (await downloadTemporalCli());
+  const port = options.port ?? (await freePort());
+  const uiPort = options.ui ? await freePort() : undefined;
+  const dynamicConfig = {
+    'frontend.enableServerVersionCheck': false,
+    ...Object.fromEntries(RATE_LIMITS.map((key) => [key, 100_000])),
+    ...options.dynamicConfig,
+  };
+
+  const args = ['server', 'start-dev', '--ip=127.0.0.1', `--port=${port}`, '--log-level=error'];
+  args.push(uiPort === undefined ? '--headless' : `--ui-port=${uiPort}`);
+  for (const [key, value] of Object.entries(dynamicConfig)) {
+    args.push('--dynamic-config-value', `${key}=${JSON.stringify(value)}`);
+  }
+  if (options.dataDir !== undefined) {
+    await mkdir(options.dataDir, { recursive: true, mode: 0o700 });
+    args.push('--db-filename', join(options.dataDir, 'temporal.db'), '--sqlite-pragma', 'journal_mode=WAL');
+  }
+
+  const server = await startServerProcess({
+    name: 'Temporal',
+    command,
+    args,
+    ready: /\(Server (\S+),[^]*Server: +\S+:\d+/,
+  });
+  return {
+    address: `127.0.0.1:${port}`,
+    uiUrl: uiPort === undefined ? undefined : `http://127.0.0.1:${uiPort}`,
+    version: String(server.announcement[1]),
+    pid: server.pid,
+    stop: () => server.stop(),
+  };
+}
