@@ -1,0 +1,28 @@
+export type RefusalCode =
+  | 'url_too_long'
+  | 'control_character'
+  | 'invalid_url'
+  | 'unsupported_scheme'
+  | 'https_required'
+  | 'private_name'
+  | 'private_address';
+
+/** A message may name the URL's host, but never its password, path or query, nor an address that DNS gave. */
+export interface Refusal {
+  ok: false;
+  code: RefusalCode;
+  message: string;
+}
+
+export function refuse(code: RefusalCode, message: string): Refusal {
+  return { ok: false, code, message };
+}
+
+/** For what the allow list could permit. Tenants read this too, and the list does not cover their URLs. */
+export function refuseHost(code: RefusalCode, cause: string, hostname: string): Refusal {
+  return refuse(
+    code,
+    `${cause} Use a public https URL. An operator can allow this host, for URLs that they set, ` +
+      `with --allow-target ${hostname} or HOOKWRIGHT_ALLOW_TARGETS.`,
+  );
+}

@@ -1,0 +1,63 @@
+export type ErrorCode =
+  'http_status' | 'timeout' | 'dns' | 'connection' | 'tls' | 'protocol' | 'target_refused' | 'auth';
+
+export interface Failure {
+  ok: false;
+  error_code: ErrorCode;
+  /** A plain sentence. Tenants read it, so it holds no secret, URL path, internal address or response text. */
+  error: string;
+  status_code?: number;
+  response_excerpt?: string;
+  /** The header as it came. */
+  retry_after?: string;
+}
+
+export function fail(error_code: ErrorCode, error: string): Failure {
+  return { ok: false, error_code, error };
+}
+
+export function codeOf(error: unknown): string {
+  const { code } = error as { code?: unknown };
+  return typeof code === 'string' ? code : '';
+}
+
+/** By the error's code, first match wins. Node's own messages name addresses, so they are never passed on. */
+const CAUSES: [RegExp, ErrorCode, string][] = [
+  [/^ECONNREFUSED$/, 'connection', 'The connection was refused. Check that the server is running on that port.'],
+  [/^(ENETUNREACH|EHOSTUNREACH|EADDRNOTAVAIL|EAFNOSUPPORT)$/, 'connection', 'There is no network route to the server.'],
+  [/^(ECONNRESET|EPIPE|UND_ERR_SOCKET)$/, 'connection', 'The server closed the connection without answering.'],
+  [/^(EMFILE|ENFILE)$/, 'connection', 'The sender is out of sockets. Its operator should raise the open-file limit.'],
+  [/^ETIMEDOUT$/, 'timeout', 'The server did not accept a connection in time. Check its firewall.'],
+  [/^CERT_HAS_EXPIRED$/, 'tls', "The server's TLS certificate has expired. Renew it."],
+  [/^CERT_NOT_YET_VALID$/, 'tls', "The server's TLS certificate is not valid yet."],
+  [/^DEPTH_ZERO_SELF_SIGNED_CERT$/, 'tls', "The server's TLS certificate is self-signed. Use one from a trusted CA."],
+  [/^SELF_SIGNED_CERT_IN_CHAIN$/, 'tls', "The server's TLS certificate comes from a CA that is not trusted."],
+  [
+    /^UNABLE_TO_(VERIFY_LEAF_SIGNATURE|GET_ISSUER_CERT)/,
+    'tls',
+    "The server's TLS certificate chain is missing an intermediate, or its CA is not trusted. Serve the full chain.",
+  ],
+  [/^ERR_TLS_CERT_ALTNAME_INVALID$/, 'tls', "The server's TLS certificate is for another host name."],
+  [
+    /^ERR_SSL_.*(PROTOCOL_VERSION|UNSUPPORTED_PROTOCOL)$/,
+    'tls',
+    'The server offers only TLS older than 1.2. Enable TLS 1.2 or later.',
+  ],
+  [
+    /^ERR_SSL_(WRONG_VERSION_NUMBER|PACKET_LENGTH_TOO_LONG)$/,
+    'tls',
+    'The server does not speak TLS on that port. Check the port and the scheme.',
+  ],
+  [/^ERR_SSL_.*ALERT_CERTIFICATE_REQUIRED$/, 'tls', 'The server requires a client certificate.'],
+  [/^ERR_SSL_.*ALERT_(.*CERTIFICATE|UNKNOWN_CA)/, 'tls', 'The server refused the client certificate.'],
+  [/^ERR_(SSL|TLS|OSSL)_|^EPROTO$|CERT|^INVALID_(CA|PURPOSE)$/, 'tls', 'The TLS handshake failed.'],
+  [/^UND_ERR_HEADERS_OVERFLOW$/, 'protocol', "The answer's headers are too large."],
+  [/^HPE_|^UND_ERR_RES_CONTENT_LENGTH_MISMATCH$/, 'protocol', 'The answer is not valid HTTP/1.1.'],
+  [/^UND_ERR_(INVALID_ARG|NOT_SUPPORTED)$/, 'protocol', "A header cannot be sent. Check the endpoint's headers."],
+];
+
+export function explain(error: unknown): Failure {
+  const code = codeOf(error);
+  const cause = CAUSES.find(([pattern]) => pattern.test(code));
+  return cause ? fail(cause[1], cause[2]) : fail('connection', `The connection failed (${code || 'unknown cause'}).`);
+}

@@ -1,0 +1,104 @@
+import { once } from 'node:events';
+import type { Address } from '../target/index.js';
+import { Connection } from './connection.js';
+import { dialFirst, type Dial } from './dial.js';
+import { Exchange, type Post, type Reply } from './exchange.js';
+import { fail, type Failure } from './failure.js';
+import type { Peer } from './route.js';
+import type { TlsClient } from './tls.js';
+
+/** Over all origins. Requests in flight are not limited here: the dispatcher admits them. */
+const MAX_IDLE = 4096;
+
+/** Opens connections to vetted addresses and keeps them alive between requests. */
+export class Pool {
+  readonly #open = new Set<Connection>();
+  /** Longest idle first. */
+  readonly #idle = new Set<Connection>();
+  /** Stacks, so that a quiet spell lets the surplus time out. */
+  readonly #idleByPeer = new Map<string, Connection[]>();
+  #closed = false;
+
+  constructor(
+    private readonly dial: Dial,
+    private readonly tls: TlsClient,
+    private readonly maxIdle = MAX_IDLE,
+  ) {}
+
+  post(peer: Peer, addresses: readonly Address[], post: Post): Promise<Reply | Failure> {
+    if (performance.now() >= post.deadline) {
+      return Promise.resolve(fail('timeout', 'The time ran out before the request could be sent.'));
+    }
+    const kept = this.#take(peer, addresses);
+    if (!kept) return this.#postOnNew(peer, addresses, post);
+    return new Promise((resolve) => {
+      // The server may close a kept socket just as we write to it. That is no fault of the server's.
+      this.#exchange(kept, peer, post, (outcome, dropped) =>
+        resolve(dropped && !this.#closed ? this.#postOnNew(peer, addresses, post) : outcome),
+      );
+    });
+  }
+
+  async close(): Promise<void> {
+    this.#closed = true;
+    await Promise.allSettled([...this.#open].map(({ socket }) => once(socket.destroy(), 'close')));
+  }
+
+  async #postOnNew(peer: Peer, addresses: readonly Address[], post: Post): Promise<Reply | Failure> {
+    const dialled = await dialFirst(this.dial, addresses, peer.target.port, post.deadline);
+    if (!dialled.ok) return dialled;
+    const ready = peer.target.secure ? await this.tls.handshake(dialled.socket, peer, post.deadline) : dialled;
+    if (!ready.ok) return ready;
+
+    const connection = new Connection(peer, dialled.address, ready.socket);
+    this.#open.add(connection);
+    ready.socket.once('close', () => {
+      this.#open.delete(connection);
+      this.#leaveIdle(connection);
+    });
+    if (this.#closed) ready.socket.destroy();
+    return new Promise((resolve) => this.#exchange(connection, peer, post, resolve));
+  }
+
+  #exchange(
+    connection: Connection,
+    peer: Peer,
+    post: Post,
+    done: (outcome: Reply | Failure, dropped: boolean) => void,
+  ) {
+    const exchange = new Exchange(connection, post, (outcome, ending) => {
+      if (ending === 'complete') this.#keep(connection);
+      done(outcome, ending === 'dropped');
+    });
+    connection.post(peer.target.path, post.headers, post.body, exchange);
+  }
+
+  /** A kept socket serves only if it goes to an address that this attempt has vetted. */
+  #take(peer: Peer, addresses: readonly Address[]): Connection | undefined {
+    const connection = this.#idleByPeer
+      .get(peer.key)
+      ?.findLast(({ address, socket }) => !socket.destroyed && addresses.some(({ text }) => text === address));
+    if (connection) this.#leaveIdle(connection);
+    return connection;
+  }
+
+  #keep(connection: Connection): void {
+    if (connection.socket.destroyed) return;
+    const stack = this.#idleByPeer.get(connection.peer.key);
+    if (stack) stack.push(connection);
+    else this.#idleByPeer.set(connection.peer.key, [connection]);
+    this.#idle.add(connection);
+
+    if (this.#idle.size <= this.maxIdle) return;
+    const [oldest = connection] = this.#idle;
+    this.#leaveIdle(oldest);
+    oldest.socket.destroy();
+  }
+
+  #leaveIdle(connection: Connection): void {
+    const stack = this.#idleByPeer.get(connection.peer.key);
+    if (!stack || !this.#idle.delete(connection)) return;
+    if (stack.length === 1) this.#idleByPeer.delete(connection.peer.key);
+    else stack.splice(stack.lastIndexOf(connection), 1);
+  }
+}
