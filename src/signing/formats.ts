@@ -62,6 +62,8 @@ const FORMATS = {
 
 export type FormatName = keyof typeof FORMATS;
 
+export const FORMAT_NAMES = Object.keys(FORMATS);
+
 export function formatOf(scheme: FormatName | CustomScheme): Format {
   if (typeof scheme === 'string') return FORMATS[scheme];
   return { ...scheme, header: scheme.header.toLowerCase(), timestamp_header: scheme.timestamp_header?.toLowerCase() };

@@ -1,0 +1,72 @@
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import { bodyAlreadyRead, createReceiver, type HandlerOptions } from './receive.js';
+
+/** Node's request, with what Express and Fastify add to it. */
+type NodeRequest = IncomingMessage & { originalUrl?: string; body?: unknown };
+
+/** For `http.createServer`, and for an Express route. */
+export function nodeHandler<Payload = unknown>(options: HandlerOptions<Payload>) {
+  const receive = createReceiver(options);
+  return async (request: NodeRequest, response: ServerResponse): Promise<void> => {
+    const status = await receive(fromNode(request));
+    // Something else, such as a timeout middleware, may have answered meanwhile.
+    if (!response.headersSent) response.writeHead(status, answerHeaders(status)).end();
+  };
+}
+
+/** The part of Fastify that the plugin uses, so that Fastify's types need not be installed. */
+interface FastifyScope {
+  removeAllContentTypeParsers(): void;
+  addContentTypeParser(type: string, parser: () => Promise<undefined>): void;
+  post(path: string, handler: (request: { raw: NodeRequest }, reply: FastifyReply) => Promise<unknown>): unknown;
+}
+
+interface FastifyReply {
+  code(status: number): FastifyReply;
+  headers(headers: Record<string, string>): FastifyReply;
+  send(): unknown;
+}
+
+/** Register it with a `prefix`. Fastify scopes it, so other routes keep their body parsers. */
+export function fastifyPlugin<Payload = unknown>(options: HandlerOptions<Payload>) {
+  const receive = createReceiver(options);
+  return (scope: FastifyScope, _options: unknown, done: () => void): void => {
+    scope.removeAllContentTypeParsers();
+    scope.addContentTypeParser('*', () => Promise.resolve(undefined));
+    scope.post('/', async ({ raw }, reply) => {
+      const status = await receive(fromNode(raw));
+      return reply.code(status).headers(answerHeaders(status)).send();
+    });
+    done();
+  };
+}
+
+/** For frameworks that take a `Request` and return a `Response`. */
+export function fetchHandler<Payload = unknown>(options: HandlerOptions<Payload>) {
+  const receive = createReceiver(options);
+  return async (request: Request): Promise<Response> => {
+    const { pathname, search } = new URL(request.url);
+    const read = () => {
+      if (request.bodyUsed) throw bodyAlreadyRead('Pass the request on before anything calls its json() or text().');
+      return (request.body as AsyncIterable<Uint8Array> | null) ?? [];
+    };
+    const status = await receive({ method: request.method, path: pathname + search, headers: request.headers, read });
+    return new Response(null, { status });
+  };
+}
+
+function fromNode(request: NodeRequest) {
+  const read = () => {
+    // What express.raw() leaves.
+    if (Buffer.isBuffer(request.body)) return [request.body];
+    if (request.readableDidRead) throw bodyAlreadyRead('Mount the webhook route before express.json() and its like.');
+    // Left open on an early exit, so that an oversized request can still be answered.
+    return request.iterator({ destroyOnReturn: false }) as AsyncIterable<Buffer>;
+  };
+  return { method: request.method, path: request.originalUrl ?? request.url ?? '/', headers: request.headers, read };
+}
+
+/** An oversized body is left unread, which ends its connection. Every refusal does the same, to look alike. */
+function answerHeaders(status: number): Record<string, string> {
+  return status === 401 ? { connection: 'close' } : {};
+}
