@@ -2,8 +2,9 @@
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { rename, rm } from 'node:fs/promises';
+import type { AddressInfo } from 'node:net';
 import { PGlite } from '@electric-sql/pglite';
-import { PGLiteSocketServer } from '@electric-sql/pglite-socket';
+import { createPgliteListener } from './pglite-listener.js';
 
 const folder = process.argv[2];
 if (folder !== undefined && !existsSync(folder)) {
@@ -15,10 +16,11 @@ if (folder !== undefined && !existsSync(folder)) {
 }
 
 const db = await PGlite.create({ dataDir: folder });
-const server = new PGLiteSocketServer({ db, port: 0, maxConnections: 100 });
-await server.start();
-console.log(`listening on ${server.getServerConn()}`);
+const listener = createPgliteListener(db).listen(0, '127.0.0.1');
+await once(listener, 'listening');
+console.log(`listening on 127.0.0.1:${(listener.address() as AddressInfo).port}`);
 
 await once(process, 'SIGINT');
-await server.stop();
 await db.close();
+// Clients that are still connected would keep the process alive.
+process.exit();

@@ -1,0 +1,78 @@
+import { createServer, type Server, type Socket } from 'node:net';
+import type { PGlite } from '@electric-sql/pglite';
+
+/** The codes of the untyped messages that ask for TLS and for GSS encryption. */
+const ENCRYPTION_REQUESTS = [80877103, 80877104];
+const PROTOCOL_MAJOR = 3;
+/** Query, Sync and Flush: after each of these a client waits for an answer. */
+const REQUEST_ENDS = Buffer.from('QSH');
+const READY_AND_IDLE = Buffer.from('Z\0\0\0\x05I');
+const SYNC_AND_ROLLBACK = Buffer.from('S\0\0\0\x04Q\0\0\0\x0dROLLBACK\0');
+
+/**
+ * Shares PGlite's one session among connections, as a pooler in transaction mode would: a connection keeps
+ * it from the start of a request until it is idle again. pglite-socket takes turns message by message, so
+ * under load one connection's parameters get bound to another's statement.
+ */
+export function createPgliteListener(db: PGlite): Server {
+  let lastTurn = Promise.resolve();
+  async function takeTurn(): Promise<() => void> {
+    const before = lastTurn;
+    let endTurn!: () => void;
+    lastTurn = new Promise((resolve) => (endTurn = resolve));
+    await before;
+    return endTurn;
+  }
+
+  async function serve(socket: Socket): Promise<void> {
+    let endTurn: (() => void) | undefined;
+    try {
+      for await (const request of requests(socket)) {
+        endTurn ??= await takeTurn();
+        const answer = Buffer.from(await db.execProtocolRaw(request));
+        socket.write(answer);
+        if (answer.subarray(-READY_AND_IDLE.length).equals(READY_AND_IDLE)) {
+          endTurn();
+          endTurn = undefined;
+        }
+      }
+    } finally {
+      if (endTurn) await db.execProtocolRaw(SYNC_AND_ROLLBACK).finally(endTurn);
+    }
+  }
+
+  return createServer({ noDelay: true }, (socket) => {
+    serve(socket).catch(() => socket.destroy());
+  });
+}
+
+/** A connection's start-up message, then its other messages, grouped into whole requests. */
+async function* requests(socket: Socket): AsyncGenerator<Buffer> {
+  let started = false;
+  let unread = Buffer.alloc(0);
+  let request: Buffer[] = [];
+  for await (const chunk of socket) {
+    unread = Buffer.concat([unread, chunk as Buffer]);
+    // Before start-up a message begins with its length; afterwards a type byte comes first.
+    while (unread.length >= (started ? 5 : 8)) {
+      const length = started ? 1 + unread.readUInt32BE(1) : unread.readUInt32BE(0);
+      if (!started && ENCRYPTION_REQUESTS.includes(unread.readUInt32BE(4))) {
+        socket.write('N');
+        unread = unread.subarray(8);
+        continue;
+      }
+      // A cancel request ends here too: PGlite cannot be interrupted.
+      if (length < 5 || (!started && unread.readUInt16BE(4) !== PROTOCOL_MAJOR)) return;
+      if (unread.length < length) break;
+
+      const message = unread.subarray(0, length);
+      unread = unread.subarray(length);
+      request.push(message);
+      if (!started || REQUEST_ENDS.includes(message.readUInt8(0))) {
+        yield Buffer.concat(request);
+        request = [];
+        started = true;
+      }
+    }
+  }
+}
