@@ -1,0 +1,3 @@
+import { build } from './compile.js';
+
+await build();
