@@ -72,10 +72,15 @@ export function bodyAlreadyRead(advice: string): TypeError {
 async function readCapped(chunks: ReturnType<Incoming['read']>, limit: number): Promise<Buffer> {
   const kept: Uint8Array[] = [];
   let size = 0;
-  for await (const chunk of chunks) {
-    size += chunk.length;
-    if (size > limit) throw new VerificationError('body_too_large', `The body is over maxBodyBytes (${limit}).`);
-    kept.push(chunk);
+  try {
+    for await (const chunk of chunks) {
+      size += chunk.length;
+      if (size > limit) break;
+      kept.push(chunk);
+    }
+  } catch {
+    throw new VerificationError('incomplete_body', 'The sender hung up before the end of the body.');
   }
+  if (size > limit) throw new VerificationError('body_too_large', `The body is over maxBodyBytes (${limit}).`);
   return Buffer.concat(kept, size);
 }

@@ -8,6 +8,7 @@ export type RefusalReason =
   | 'invalid_id'
   | 'invalid_payload'
   | 'body_too_large'
+  | 'incomplete_body'
   | 'not_owner';
 
 /** The one error that a request can cause. Its message quotes nothing from the request, so it is safe to log. */

@@ -1,4 +1,4 @@
-import { createHmac, createSecretKey, sign, timingSafeEqual, verify } from 'node:crypto';
+import { createHmac, sign, timingSafeEqual, verify } from 'node:crypto';
 import { decodePrivateKey, decodePublicKey, decodeSecret, type SigningKeys } from './keys.js';
 
 export const HASHES = ['sha256', 'sha512', 'sha1'] as const;
@@ -47,7 +47,8 @@ export function matchWith(algorithm: Algorithm, secret: string): Match {
 }
 
 export function hmacWith({ algorithm, encoding, decodesSecret }: Algorithm, secret: string): Sign {
-  const key = createSecretKey(decodesSecret ? decodeSecret(secret) : Buffer.from(secret));
+  // A copy, since a small Buffer would pin Node's 8 KB pool for as long as the signer is cached.
+  const key = new Uint8Array(decodesSecret ? decodeSecret(secret) : Buffer.from(secret));
   return (content) => {
     const hmac = createHmac(algorithm, key);
     for (const piece of content) if (piece.length > 0) hmac.update(piece);

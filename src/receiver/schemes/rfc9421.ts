@@ -4,6 +4,7 @@ import { matchWith } from '../../signing/algorithms.js';
 import { ID_HEADER } from '../../signing/formats.js';
 import { RFC9421_SCHEMES, type Rfc9421Scheme } from '../../signing/rfc9421.js';
 import { contentId, limitSignatures, mismatch, type Check, type RawRequest } from '../check.js';
+import { requireHeader } from '../headers.js';
 import { parseJson } from '../payload.js';
 import { VerificationError } from '../refusal.js';
 import { readDictionary, readSignatureInput, type SignatureInput } from './signature-input.js';
@@ -28,6 +29,8 @@ export function rfc9421Check(scheme: Rfc9421Scheme, secrets: readonly string[]):
         }
         if ((input.parameters.get('alg') ?? algorithm.alg) !== algorithm.alg) continue;
         const signature = toBase64(signatures.get(label)?.[0]);
+        // The parser ignores base64's spare bits, so other texts would pass as the same signature.
+        if (!requireHeader(request.headers, 'signature').includes(`:${signature}:`)) continue;
         const secretIndex = matches.findIndex((match) => match([input.base], [signature]));
         if (secretIndex < 0) continue;
 

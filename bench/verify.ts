@@ -1,0 +1,76 @@
+import assert from 'node:assert/strict';
+import { setImmediate } from 'node:timers/promises';
+import { pathToFileURL } from 'node:url';
+import { Webhook } from 'standardwebhooks';
+import { createVerifier, verify } from '../src/receiver/index.js';
+import { generateSecret } from '../src/signing/index.js';
+
+const SIZES = [1024, 20 * 1024];
+const ROUNDS = 7;
+const ROUND_MS = 60;
+
+/** Both libraries check the same headers, clock and signature over the same bytes. */
+function workloads(bytes: number) {
+  const secret = generateSecret();
+  const library = new Webhook(secret);
+  const verifier = createVerifier({ secrets: secret });
+  const body = jsonOfSize(bytes);
+  const sent = new Date();
+  const headers = {
+    'webhook-id': 'evt_bench',
+    'webhook-timestamp': String(Math.floor(sent.getTime() / 1000)),
+    'webhook-signature': library.sign('evt_bench', sent, body),
+  };
+  assert.deepEqual(verifier({ headers, body }).parse(), library.verify(body, headers));
+  return [
+    {
+      work: 'verify',
+      ours: () => verifier({ headers, body }),
+      theirs: () => library.verify(body, headers, { jsonParse: false }),
+    },
+    {
+      work: 'verify and parse',
+      ours: () => verifier({ headers, body }).parse(),
+      theirs: () => library.verify(body, headers),
+    },
+    {
+      work: 'set up and verify',
+      ours: () => verify({ secrets: secret, headers, body }),
+      theirs: () => new Webhook(secret).verify(body, headers, { jsonParse: false }),
+    },
+  ];
+}
+
+function jsonOfSize(bytes: number): Buffer {
+  const items = Array.from({ length: bytes / 64 }, (_, n) => ({ id: n, sku: `sku_${n}`, amount: 1999, paid: true }));
+  const padding = bytes - JSON.stringify({ items, note: '' }).length;
+  return Buffer.from(JSON.stringify({ items, note: 'x'.repeat(padding) }));
+}
+
+function perSecond(call: () => unknown): number {
+  const start = performance.now();
+  let calls = 0;
+  for (; performance.now() - start < ROUND_MS; calls += 20) for (let i = 0; i < 20; i++) call();
+  return (calls * 1000) / (performance.now() - start);
+}
+
+const median = (values: number[]) => values.toSorted((a, b) => a - b)[values.length >> 1] ?? NaN;
+
+/** Median calls a second over interleaved rounds, and our rate as a multiple of the library's. */
+export async function benchVerify() {
+  const rows = [];
+  for (const bytes of SIZES) {
+    for (const { work, ours, theirs } of workloads(bytes)) {
+      const round = () => ({ ours: perSecond(ours), theirs: perSecond(theirs) });
+      round(); // Warms up the compiler.
+      const rounds = Array.from({ length: ROUNDS }, round);
+      const hookwright = Math.round(median(rounds.map((rates) => rates.ours)));
+      const standardwebhooks = Math.round(median(rounds.map((rates) => rates.theirs)));
+      rows.push({ bytes, work, hookwright, standardwebhooks, ratio: +(hookwright / standardwebhooks).toFixed(2) });
+      await setImmediate();
+    }
+  }
+  return rows;
+}
+
+if (import.meta.url === pathToFileURL(process.argv[1] ?? '').href) console.table(await benchVerify());
