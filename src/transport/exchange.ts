@@ -5,6 +5,8 @@ import { codeOf, explain, fail, type Failure } from './failure.js';
 
 /** Reading a modest body to its end keeps the socket. Past this, closing it is cheaper. */
 const MAX_BODY_BYTES = 64 * 1024;
+/** A body sent a byte at a time would otherwise cost an object for each. */
+const MAX_CHUNKS = 1024;
 const CLOSED_BY_PEER = ['ECONNRESET', 'EPIPE', 'UND_ERR_SOCKET'];
 const RETRY_AFTER = 'retry-after';
 
@@ -63,9 +65,10 @@ export class Exchange implements Dispatcher.DispatchHandler {
   }
 
   onData(chunk: Buffer): boolean {
-    this.#reply?.chunks.push(chunk);
+    // Copied, since a chunk is a view that would hold on to the socket's whole buffer.
+    const count = this.#reply?.chunks.push(Buffer.from(chunk)) ?? 0;
     this.#bodyBytes += chunk.length;
-    if (this.#bodyBytes > MAX_BODY_BYTES) this.#cut();
+    if (this.#bodyBytes > MAX_BODY_BYTES || count > MAX_CHUNKS) this.#cut();
     return true;
   }
 

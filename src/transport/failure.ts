@@ -16,9 +16,10 @@ export function fail(error_code: ErrorCode, error: string): Failure {
   return { ok: false, error_code, error };
 }
 
+/** undici's parser errors have only a name. */
 export function codeOf(error: unknown): string {
-  const { code } = error as { code?: unknown };
-  return typeof code === 'string' ? code : '';
+  const { code, name } = error as NodeJS.ErrnoException;
+  return code ?? name;
 }
 
 /** By the error's code, first match wins. Node's own messages name addresses, so they are never passed on. */
@@ -52,12 +53,12 @@ const CAUSES: [RegExp, ErrorCode, string][] = [
   [/^ERR_SSL_.*ALERT_(.*CERTIFICATE|UNKNOWN_CA)/, 'tls', 'The server refused the client certificate.'],
   [/^ERR_(SSL|TLS|OSSL)_|^EPROTO$|CERT|^INVALID_(CA|PURPOSE)$/, 'tls', 'The TLS handshake failed.'],
   [/^UND_ERR_HEADERS_OVERFLOW$/, 'protocol', "The answer's headers are too large."],
-  [/^HPE_|^UND_ERR_RES_CONTENT_LENGTH_MISMATCH$/, 'protocol', 'The answer is not valid HTTP/1.1.'],
+  [/^HTTPParserError$|^HPE_|^UND_ERR_RES_CONTENT_LENGTH_MISMATCH$/, 'protocol', 'The answer is not valid HTTP/1.1.'],
   [/^UND_ERR_(INVALID_ARG|NOT_SUPPORTED)$/, 'protocol', "A header cannot be sent. Check the endpoint's headers."],
 ];
 
 export function explain(error: unknown): Failure {
   const code = codeOf(error);
   const cause = CAUSES.find(([pattern]) => pattern.test(code));
-  return cause ? fail(cause[1], cause[2]) : fail('connection', `The connection failed (${code || 'unknown cause'}).`);
+  return cause ? fail(cause[1], cause[2]) : fail('connection', `The connection failed (${code}).`);
 }

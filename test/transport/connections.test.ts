@@ -1,0 +1,100 @@
+import { expect, test } from '@jest/globals';
+import { parseAddress, parseAllowList } from '../../src/target/index.js';
+import { dialDirectly } from '../../src/transport/dial.js';
+import { Pool } from '../../src/transport/pool.js';
+import { toPeer } from '../../src/transport/route.js';
+import { TlsClient } from '../../src/transport/tls.js';
+import { closeAfterTest, closed, hang, receive, startRawServer, startSender } from './harness.js';
+
+const OK = 'HTTP/1.1 204 No Content\r\n\r\n';
+
+test('requests run side by side, and later ones reuse their sockets', async () => {
+  const { attempt } = await startSender();
+  const receiver = await receive(() => receiver.waitFor(50));
+  for (let round = 0; round < 3; round++) {
+    const answers = await Promise.all(Array.from({ length: 50 }, () => attempt(receiver.url)));
+    expect(answers.filter((answer) => !answer.ok)).toEqual([]);
+  }
+  expect(receiver).toMatchObject({ peakConcurrency: 50, connections: 50 });
+});
+
+test.each(['end', 'resetAndDestroy'])('a kept socket that meets %s() gets one try on a new one', async (close) => {
+  const { attempt } = await startSender();
+  const server = await startRawServer((socket) => (server.requests === 2 ? socket[close]() : socket.write(OK)));
+  await attempt(server.url);
+  expect(await attempt(server.url)).toMatchObject({ ok: true });
+  expect(server.sockets).toHaveLength(2);
+});
+
+test('a server that closes after each answer without saying so gets every request once', async () => {
+  const { attempt } = await startSender();
+  const server = await startRawServer((socket) => socket.end(OK));
+  for (let count = 0; count < 20; count++) expect(await attempt(server.url)).toMatchObject({ ok: true });
+  expect(server.sockets).toHaveLength(20);
+});
+
+test('the try on a new socket is not itself repeated', async () => {
+  const { attempt } = await startSender();
+  const server = await startRawServer((socket) => (server.requests === 1 ? socket.write(OK) : socket.end()));
+  await attempt(server.url);
+  expect(await attempt(server.url)).toMatchObject({ error_code: 'connection', error: expect.stringMatching(/closed/) });
+  expect(server.requests).toBe(3);
+});
+
+test('a kept socket that closes once the answer has begun is not tried again', async () => {
+  const { attempt } = await startSender();
+  const server = await startRawServer((socket) =>
+    server.requests === 1 ? socket.write(OK) : socket.end('HTTP/1.1 2'),
+  );
+  await attempt(server.url);
+  expect(await attempt(server.url)).toMatchObject({ ok: false });
+  expect(server.requests).toBe(2);
+});
+
+test('a refused connection is named, and its address is not', async () => {
+  const { attempt } = await startSender();
+  const gone = await receive();
+  await gone.close();
+  expect(await attempt(gone.url)).toEqual({
+    ok: false,
+    error_code: 'connection',
+    error: 'The connection was refused. Check that the server is running on that port.',
+  });
+});
+
+test('a dead first address falls through to the next', async () => {
+  const { attempt } = await startSender({ allow: ['app.test'], zone: { 'app.test': ['127.0.0.2', '127.0.0.1'] } });
+  const { port } = await receive();
+  await (await receive(undefined, { host: '127.0.0.2', port })).close();
+  expect(await attempt(`http://app.test:${port}`)).toMatchObject({ ok: true });
+});
+
+test('nothing is sent once the deadline has passed', async () => {
+  const { attempt } = await startSender();
+  const receiver = await receive();
+  expect(await attempt(receiver.url, { timeoutMs: 0 })).toMatchObject({ error_code: 'timeout' });
+  expect(receiver.connections).toBe(0);
+});
+
+test('closing the transport fails a request in flight, and does not send it again', async () => {
+  const { attempt, transport } = await startSender();
+  const receiver = await receive();
+  await attempt(receiver.url);
+  receiver.respondWith(hang);
+  const answer = attempt(receiver.url);
+  await receiver.waitFor(2);
+  await transport.close();
+  expect(await answer).toMatchObject({ error_code: 'connection' });
+  expect(receiver.connections).toBe(1);
+});
+
+test('past the limit on idle sockets, the longest idle is closed', async () => {
+  const pool = closeAfterTest(new Pool(dialDirectly, new TlsClient(), 2));
+  const [a, b, c] = await Promise.all([1, 2, 3].map(() => startRawServer((socket) => socket.write(OK))));
+  const post = { headers: {}, body: Buffer.from('{}'), deadline: performance.now() + 10_000, bodyWaitMs: 500 };
+  for (const { url } of [a, b, a, c, a, b]) {
+    await pool.post(toPeer(url, true, parseAllowList(['127.0.0.1'])), [parseAddress('127.0.0.1')], post);
+  }
+  expect([a, b, c].map(({ sockets }) => sockets.length)).toEqual([1, 2, 1]);
+  await Promise.all([b.sockets[0], c.sockets[0]].map(closed));
+});
