@@ -1,0 +1,18 @@
+import { z } from 'zod';
+import { name, pageQuery, timestamp } from './common.js';
+
+export const auditEntry = z
+  .object({
+    id: z.string(),
+    tenant: z.string().nullable(),
+    actor: z.string().describe('The id of an API key, `env` for HOOKWRIGHT_API_KEY, or `hookwright` itself.'),
+    action: z.string().describe('Such as `endpoint.updated` or `api_key.created`.'),
+    subject: z.string().describe('The id of what changed.'),
+    fields: z.array(z.string()).describe('The names of the fields that were set, never their values.'),
+    created_at: timestamp,
+  })
+  .meta({ id: 'AuditEntry' });
+export type AuditEntry = z.infer<typeof auditEntry>;
+
+export const auditQuery = pageQuery.extend({ subject: name.optional() });
+export type AuditQuery = z.input<typeof auditQuery>;

@@ -1,0 +1,155 @@
+import { z } from 'zod';
+import { MASK, moment, name, pageQuery, tenant, text, timestamp } from './common.js';
+import { filter, filterNode } from './filter.js';
+import { LIMITS } from './limits.js';
+import { signatureSchemes } from './signature-schemes.js';
+
+const pattern = z
+  .string()
+  .max(255)
+  .regex(
+    /^(\*|[A-Za-z0-9_.:/-]+(\.\*)?)$/,
+    'must be an event type (letters, digits and _ . : / -), one that ends in .*, or * alone',
+  );
+
+export const retrySchedule = z.union(
+  [
+    z.literal('standard'),
+    z
+      .array(
+        z
+          .number()
+          .min(0)
+          .max(7 * 86_400),
+      )
+      .min(1)
+      .max(49),
+  ],
+  'must be "standard", or a list of 1 to 49 waits in seconds, each at most seven days',
+);
+export type RetrySchedule = z.infer<typeof retrySchedule>;
+
+const secret = text.min(1).max(1024).describe('16 characters or more. Only the operator may import a shorter one.');
+
+const headers = z
+  .record(
+    z
+      .string()
+      .max(255)
+      .regex(/^[\w!#$%&'*+.^`|~-]+$/, 'is not a valid header name'),
+    z
+      .string()
+      .max(LIMITS.headerValueLength)
+      .regex(/^[\t\x20-\x7e]*$/, 'must be printable ASCII, with no line break'),
+  )
+  .refine((given) => Object.keys(given).length <= LIMITS.headers, `must hold at most ${LIMITS.headers} headers`)
+  .describe(`Replaces all custom headers. Values are write-only; "${MASK}" keeps a stored one.`);
+
+const oauth2 = z.strictObject({
+  type: z.literal('oauth2'),
+  token_url: z.string(),
+  client_id: text.min(1).max(1024),
+  client_secret: text.min(1).max(4096).describe(`Write-only; "${MASK}" keeps the stored one.`),
+  scope: text.max(1024).optional(),
+  audience: text.max(1024).optional(),
+});
+
+const clientCertificate = z.strictObject({
+  cert: text.max(32_768).describe('PEM, with any intermediates.'),
+  key: text.max(16_384).describe(`PEM. Write-only; "${MASK}" keeps the stored one.`),
+});
+
+/** Absent leaves a field as it is; null returns it to its default. */
+export const endpointPatch = z
+  .strictObject({
+    url: z.string(),
+    event_type: pattern,
+    event_types: z.array(pattern).min(1).max(LIMITS.eventTypesPerEndpoint),
+    external_id: name.nullable(),
+    description: text.max(1024).nullable(),
+    active: z.boolean(),
+    max_retries: z.int().min(1).max(50).nullable().describe('The total of attempts.'),
+    retry_schedule: retrySchedule.nullable(),
+    auto_recover: z.boolean().nullable(),
+    timeout_seconds: z.int().min(1).max(60).nullable(),
+    max_concurrency: z.int().min(1).max(1000).nullable(),
+    rate_limit: z.int().min(1).max(100_000).nullable().describe('Requests a second.'),
+    ordered: z.boolean(),
+    headers: headers.nullable(),
+    signature_schemes: signatureSchemes.nullable(),
+    filter: filter.nullable(),
+    auth: oauth2.nullable(),
+    client_certificate: clientCertificate.nullable(),
+  })
+  .partial();
+export type EndpointPatch = z.infer<typeof endpointPatch>;
+
+export const newEndpoint = endpointPatch
+  .extend({ url: z.string(), tenant: tenant.optional(), secret: secret.optional() })
+  .describe('Give event_type or event_types.');
+export type NewEndpoint = z.infer<typeof newEndpoint>;
+
+const health = z.enum(['healthy', 'failing', 'disabled']);
+
+export const endpoint = z
+  .object({
+    id: z.string(),
+    tenant: z.string(),
+    external_id: z.string().nullable(),
+    url: z.string(),
+    description: z.string().nullable(),
+    event_type: z.string(),
+    event_types: z.array(z.string()),
+    filter: filterNode.nullable(),
+    active: z.boolean(),
+    disabled_reason: z.enum(['manual', 'operator', 'gone', 'failing']).nullable(),
+    health,
+    failing_since: timestamp.nullable(),
+    max_retries: z.int(),
+    retry_schedule: retrySchedule.nullable(),
+    auto_recover: z.boolean(),
+    timeout_seconds: z.int(),
+    max_concurrency: z.int(),
+    rate_limit: z.int().nullable(),
+    ordered: z.boolean(),
+    headers: z.record(z.string(), z.string()),
+    signature_schemes: signatureSchemes,
+    public_key: z.string().describe('Verifies the Ed25519 schemes. It rotates with the secret.'),
+    previous_public_key: z.string().nullable(),
+    previous_expires_at: timestamp.nullable().describe('When the overlap of a rotation ends.'),
+    auth: oauth2.nullable(),
+    client_certificate: clientCertificate.nullable(),
+    created_at: timestamp,
+    updated_at: timestamp,
+  })
+  .meta({ id: 'Endpoint' });
+export type Endpoint = z.infer<typeof endpoint>;
+
+export const createdEndpoint = endpoint.extend({ secret: z.string().describe('Shown this once.') });
+export type CreatedEndpoint = z.infer<typeof createdEndpoint>;
+
+export const endpointQuery = pageQuery.extend({ external_id: name.optional(), health: health.optional() });
+export type EndpointQuery = z.input<typeof endpointQuery>;
+
+export const rotation = z.strictObject({
+  secret: secret.optional(),
+  overlap_seconds: z
+    .int()
+    .min(0)
+    .max(30 * 86_400)
+    .default(86_400),
+});
+export type Rotation = z.input<typeof rotation>;
+
+export const rotatedSecret = z.object({
+  secret: z.string(),
+  public_key: z.string(),
+  previous_expires_at: timestamp.nullable(),
+});
+export type RotatedSecret = z.infer<typeof rotatedSecret>;
+
+export const recovery = z.strictObject({ since: moment, until: moment.optional() });
+export type Recovery = z.input<typeof recovery>;
+
+export const recovered = z.object({ count: z.int() });
+export type Recovered = z.infer<typeof recovered>;

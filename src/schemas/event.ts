@@ -1,0 +1,59 @@
+import { z } from 'zod';
+import { name, pageQuery, period, text, timestamp } from './common.js';
+import { LIMITS } from './limits.js';
+
+const payload = z.unknown().nonoptional().describe('Any JSON value. Its exact text is the body that receivers get.');
+
+/** Shape only: the rules on the values are in SQL, so that all three ways in agree. */
+export const newEvent = z.strictObject({
+  event_type: text.describe('1 to 255 letters, digits or any of _ . : / -'),
+  payload,
+  tenant: text.nullish(),
+  idempotency_key: text.nullish(),
+  ordering_key: text.nullish(),
+});
+export type NewEvent = z.infer<typeof newEvent>;
+
+export const newEvents = z.strictObject({ events: z.array(newEvent).min(1).max(LIMITS.eventsPerBatch) });
+
+export const dispatchedEvent = newEvent.omit({ tenant: true });
+export type DispatchedEvent = z.infer<typeof dispatchedEvent>;
+
+/** The argument of the `publishEvent` workflow. `payload_json`, in place of `payload`, keeps exact bytes. */
+export const workflowEvent = newEvent.extend({ payload: z.unknown().optional(), payload_json: text.optional() });
+export type WorkflowEvent = z.infer<typeof workflowEvent>;
+
+export const acceptedEvent = z
+  .object({
+    id: z.string(),
+    event_type: z.string(),
+    created_at: timestamp,
+    deliveries: z.array(z.object({ id: z.string(), endpoint_id: z.string() })),
+  })
+  .meta({ id: 'AcceptedEvent' });
+export type AcceptedEvent = z.infer<typeof acceptedEvent>;
+
+export const acceptedEvents = z.object({ data: z.array(acceptedEvent) });
+
+export const notQueued = z.object({ message: z.string() });
+export type NotQueued = z.infer<typeof notQueued>;
+
+export const event = z
+  .object({
+    id: z.string(),
+    tenant: z.string(),
+    event_type: z.string(),
+    idempotency_key: z.string().nullable(),
+    ordering_key: z.string().nullable(),
+    created_at: timestamp,
+    payload,
+  })
+  .meta({ id: 'Event' });
+export type Event = z.infer<typeof event>;
+
+export const eventQuery = pageQuery.extend({
+  event_type: name.optional(),
+  idempotency_key: name.optional(),
+  ...period,
+});
+export type EventQuery = z.input<typeof eventQuery>;

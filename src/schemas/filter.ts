@@ -1,0 +1,55 @@
+import { z } from 'zod';
+import { text } from './common.js';
+import { LIMITS } from './limits.js';
+
+const scalar = z.union([text, z.number(), z.boolean(), z.null()], 'must be a string, number, boolean or null');
+const bound = z.union([text, z.number()], 'must be a number or a string');
+const key = text.min(1).max(255);
+
+const tests = {
+  equals: scalar.optional(),
+  in: z.array(scalar).min(1).max(100).optional(),
+  exists: z.boolean().optional(),
+  gt: bound.optional(),
+  gte: bound.optional(),
+  lt: bound.optional(),
+  lte: bound.optional(),
+};
+const path = z
+  .union([key, z.array(key).min(1).max(32)], 'must be keys joined by dots, or a list of keys')
+  .optional()
+  .describe('Keys joined by dots, or a list of keys where one holds a dot.');
+
+export type Filter = z.infer<z.ZodObject<typeof tests>> & {
+  path?: z.infer<typeof path>;
+  and?: Filter[];
+  or?: Filter[];
+  not?: Filter;
+};
+
+function isWellFormed({ path, and, or, not, ...given }: Filter): boolean {
+  const forms = [path, and, or, not].filter((form) => form !== undefined);
+  return forms.length === 1 && Object.keys(given).length > 0 === (path !== undefined);
+}
+
+export const filterNode: z.ZodType<Filter, Filter> = z
+  .lazy(() =>
+    z
+      .strictObject({
+        path,
+        ...tests,
+        and: z.array(filterNode).min(1).optional(),
+        or: z.array(filterNode).min(1).optional(),
+        not: filterNode.optional(),
+      })
+      .refine(isWellFormed, 'must hold one of: and, or, not, or path with equals, in, exists, gt, gte, lt or lte'),
+  )
+  .meta({ id: 'Filter' });
+
+const children = (node: Filter): Filter[] => node.and ?? node.or ?? (node.not ? [node.not] : []);
+const size = (node: Filter): number => children(node).reduce((sum, child) => sum + size(child), 1);
+const depth = (node: Filter): number => 1 + children(node).reduce((most, child) => Math.max(most, depth(child)), 0);
+
+export const filter = filterNode
+  .refine((node) => size(node) <= LIMITS.filterConditions, `must have at most ${LIMITS.filterConditions} conditions`)
+  .refine((node) => depth(node) <= LIMITS.filterNesting, `must nest at most ${LIMITS.filterNesting} levels deep`);

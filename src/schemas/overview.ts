@@ -1,0 +1,26 @@
+import { z } from 'zod';
+import { name, timestamp } from './common.js';
+
+export const overviewQuery = z.strictObject({
+  tenant: name.optional(),
+  hours: z.coerce.number<number | string>().int().min(1).max(168).default(24),
+});
+export type OverviewQuery = z.input<typeof overviewQuery>;
+
+const interval = z.object({
+  start: timestamp,
+  delivered: z.int(),
+  failed: z.int().describe('Deliveries that ran out of attempts.'),
+  failed_attempts: z.int(),
+  response_ms: z.number().nullable().describe('The mean duration of an attempt.'),
+  latency_ms: z.number().nullable().describe("The mean time from a delivery's creation to its success."),
+});
+
+export const overview = z.object({
+  interval_seconds: z.int(),
+  series: z.array(interval).describe('Oldest first, with no gaps.'),
+  backlog: z.int().describe('Pending deliveries.'),
+  backlog_capped: z.boolean().describe('Counting stopped at `backlog`; there are more.'),
+  oldest_due: z.object({ delivery_id: z.string(), endpoint_id: z.string(), due_at: timestamp }).nullable(),
+});
+export type Overview = z.infer<typeof overview>;

@@ -1,0 +1,60 @@
+import { z } from 'zod';
+
+const fieldError = z.object({ field: z.string(), code: z.string(), message: z.string() });
+export type FieldError = z.infer<typeof fieldError>;
+
+export const problem = z
+  .object({
+    type: z.string(),
+    title: z.string(),
+    status: z.int(),
+    detail: z.string(),
+    errors: z.array(fieldError).optional(),
+    endpoint_id: z.string().optional().describe('On a 409, the endpoint that has this external_id.'),
+  })
+  .meta({ id: 'Problem', description: 'RFC 9457 problem details.' });
+export type Problem = z.infer<typeof problem>;
+
+/** A request that the caller has to change. Any other exception is our own fault. */
+export class Refusal extends Error {
+  override name = 'Refusal';
+
+  constructor(
+    readonly status: number,
+    detail: string,
+    readonly extra: Pick<Problem, 'errors' | 'endpoint_id'> = {},
+  ) {
+    super(detail);
+  }
+}
+
+export function invalid(errors: FieldError[], status = 422): Refusal {
+  const detail = errors.map(({ field, message }) => `${field}: ${message}`).join('; ');
+  return new Refusal(status, detail, { errors });
+}
+
+export const invalidField = (field: string, code: string, message: string, status?: number) =>
+  invalid([{ field, code, message }], status);
+
+export const notFound = (what: string) => new Refusal(404, `There is no such ${what}.`);
+
+const MOST_ERRORS = 20;
+
+function describe(issue: z.core.$ZodIssue): FieldError[] {
+  const fieldAt = (...rest: string[]) => [...issue.path, ...rest].map(String).join('.') || 'body';
+  if (issue.code === 'unrecognized_keys') {
+    return issue.keys.map((key) => ({ field: fieldAt(key), code: 'unknown_field', message: 'is not a known field' }));
+  }
+  if (issue.code === 'invalid_type' && issue.input === undefined) {
+    return [{ field: fieldAt(), code: 'required', message: 'is required' }];
+  }
+  const { message } = issue.code === 'invalid_key' ? (issue.issues[0] ?? issue) : issue;
+  return [{ field: fieldAt(), code: issue.code === 'custom' ? 'invalid_value' : issue.code, message }];
+}
+
+/** Returns the parsed value, or throws a 422 that names each field and cause. */
+export function parseOrRefuse<Schema extends z.ZodType>(schema: Schema, value: unknown): z.output<Schema> {
+  const result = schema.safeParse(value, { reportInput: true });
+  if (result.success) return result.data;
+  throw invalid(result.error.issues.flatMap(describe).slice(0, MOST_ERRORS));
+}
