@@ -1,0 +1,107 @@
+import { eventJson, type EventFields, type EventInput, type PayloadInput } from './event-input.js';
+import { createRequester, retrying, type ClientOptions, type Method, type RequestParts } from './http.js';
+import type * as Api from './types.js';
+
+export type Client = ReturnType<typeof createClient>;
+
+type Query = NonNullable<RequestParts['query']>;
+
+/** A method for every route. Each rejects with a `HookwrightError` when the server refuses or does not answer. */
+export function createClient(options: ClientOptions) {
+  const request = createRequester(options);
+
+  async function call<Answer>(method: Method, path: string, parts?: RequestParts): Promise<Answer> {
+    return JSON.parse(await request(method, path, parts)) as Answer;
+  }
+  const get = <Answer>(path: string, query?: Query) => call<Answer>('GET', path, { query });
+  const post = <Answer>(path: string, body?: object) => call<Answer>('POST', path, { body: JSON.stringify(body) });
+  const publish = <Answer>(path: string, body: string) =>
+    retrying(options.publishRetries ?? 4, () => call<Answer>('POST', path, { body }));
+  const perform = async (method: Method, path: string) => void (await request(method, path));
+
+  const listing = <Item, ListQuery extends Query>(path: string) => ({
+    /** One page. */
+    list: (query?: ListQuery) => get<Api.Page<Item>>(path, query),
+    /** Every item of every page, fetched as the loop goes. */
+    async *all(query?: ListQuery): AsyncGenerator<Item, void> {
+      let cursor = query?.cursor;
+      do {
+        const page = await get<Api.Page<Item>>(path, { ...query, cursor });
+        yield* page.data;
+        cursor = page.next_cursor ?? undefined;
+      } while (cursor !== undefined);
+    },
+  });
+
+  return {
+    endpoints: {
+      ...listing<Api.Endpoint, Api.EndpointQuery>('/endpoints'),
+      create: (endpoint: Api.NewEndpoint) => post<Api.CreatedEndpoint>('/endpoints', endpoint),
+      get: (id: string) => get<Api.Endpoint>(at`/endpoints/${id}`),
+      update: (id: string, patch: Api.EndpointPatch) =>
+        call<Api.Endpoint>('PATCH', at`/endpoints/${id}`, { body: JSON.stringify(patch) }),
+      delete: (id: string) => perform('DELETE', at`/endpoints/${id}`),
+      /** Publishes to this endpoint alone. An inactive one answers with a `message` and queues nothing. */
+      dispatch: async (id: string, event: Omit<EventFields, 'tenant'> & PayloadInput) =>
+        publish<Api.AcceptedEvent | Api.NotQueued>(at`/endpoints/${id}/dispatch`, eventJson(event)),
+      test: (id: string) => post<Api.AcceptedEvent>(at`/endpoints/${id}/test`),
+      rotateSecret: (id: string, rotation: Api.Rotation = {}) =>
+        post<Api.RotatedSecret>(at`/endpoints/${id}/rotate-secret`, rotation),
+      expirePreviousSecret: (id: string) => perform('POST', at`/endpoints/${id}/expire-previous-secret`),
+      recover: (id: string, period: Api.Recovery) => post<Api.Recovered>(at`/endpoints/${id}/recover`, period),
+    },
+    events: {
+      ...listing<Api.Event, Api.EventQuery>('/events'),
+      /** Tries again through short outages, under an idempotency key of its own where the event has none. */
+      publish: async (event: EventInput) => publish<Api.AcceptedEvent>('/events', eventJson(event)),
+      /** Up to 1,000 events, all or none, answered in the same order. */
+      async publishBatch(events: readonly EventInput[]) {
+        const body = `{"events":[${events.map(eventJson).join(',')}]}`;
+        return (await publish<{ data: Api.AcceptedEvent[] }>('/events/batch', body)).data;
+      },
+      get: (id: string) => get<Api.Event>(at`/events/${id}`),
+      /** The payload's exact text. The parsed `payload` of an event rounds integers past 2^53. */
+      payload: (id: string) => request('GET', at`/events/${id}/payload`),
+      delete: (id: string) => perform('DELETE', at`/events/${id}`),
+    },
+    deliveries: {
+      ...listing<Api.Delivery, Api.DeliveryQuery>('/deliveries'),
+      get: (id: string) => get<Api.Delivery>(at`/deliveries/${id}`),
+      /** Oldest first. */
+      attempts: async (id: string) => (await get<Api.Page<Api.Attempt>>(at`/deliveries/${id}/attempts`)).data,
+      replay: (id: string) => post<Api.Delivery>(at`/deliveries/${id}/replay`),
+      retryNow: (id: string) => post<Api.Delivery>(at`/deliveries/${id}/retry-now`),
+      cancel: (id: string) => post<Api.Delivery>(at`/deliveries/${id}/cancel`),
+    },
+    apiKeys: {
+      ...listing<Api.ApiKey, Pick<Api.EndpointQuery, 'limit' | 'cursor' | 'tenant'>>('/api-keys'),
+      create: (key: Api.NewApiKey) => post<Api.CreatedApiKey>('/api-keys', key),
+      delete: (id: string) => perform('DELETE', at`/api-keys/${id}`),
+    },
+    portalSessions: {
+      create: (session: Api.NewPortalSession) => post<Api.PortalSession>('/portal-sessions', session),
+    },
+    eventTypes: {
+      ...listing<Api.EventType, Api.EventTypeQuery>('/event-types'),
+      /** Creates the entry, or replaces the one of that name. */
+      save: (eventType: Api.NewEventType) => post<Api.EventType>('/event-types', eventType),
+      delete: (name: string) => perform('DELETE', at`/event-types/${name}`),
+    },
+    tenants: {
+      delete: (tenant: string) => perform('DELETE', at`/tenants/${tenant}`),
+    },
+    auditLog: listing<Api.AuditEntry, Api.AuditQuery>('/audit-log'),
+    overview: (query?: Api.OverviewQuery) => get<Api.Overview>('/overview', query),
+    me: () => get<Api.Me>('/me'),
+    /** Any route, resolving to the answer's unparsed text. */
+    request,
+  };
+}
+
+/** Builds a path in which each value stays one segment. */
+function at(parts: TemplateStringsArray, ...values: string[]): string {
+  // URLs drop these segments however they are escaped, which would address another route.
+  const lost = values.find((value) => /^\.{0,2}$/.test(value));
+  if (lost !== undefined) throw new TypeError(`"${lost}" cannot be used as an id or a name in a URL.`);
+  return String.raw(parts, ...values.map(encodeURIComponent));
+}

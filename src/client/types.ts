@@ -1,0 +1,29 @@
+export type {
+  ApiKey,
+  CreatedApiKey,
+  Me,
+  NewApiKey,
+  NewPortalSession,
+  PortalSession,
+  Role,
+} from '../schemas/api-key.js';
+export type { AuditEntry, AuditQuery } from '../schemas/audit.js';
+export type { Page } from '../schemas/common.js';
+export type { Attempt, Delivery, DeliveryQuery } from '../schemas/delivery.js';
+export type {
+  CreatedEndpoint,
+  Endpoint,
+  EndpointPatch,
+  EndpointQuery,
+  NewEndpoint,
+  Recovered,
+  Recovery,
+  RetrySchedule,
+  RotatedSecret,
+  Rotation,
+} from '../schemas/endpoint.js';
+export type { EventType, EventTypeQuery, NewEventType } from '../schemas/event-type.js';
+export type { AcceptedEvent, Event, EventQuery, NotQueued } from '../schemas/event.js';
+export type { Filter } from '../schemas/filter.js';
+export type { Overview, OverviewQuery } from '../schemas/overview.js';
+export type { FieldError, Problem } from '../schemas/problem.js';
