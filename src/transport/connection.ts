@@ -27,12 +27,12 @@ export class Connection {
       // undici stalls if it is called back at once.
       connect: (_options, callback) =>
         queueMicrotask(() => {
-          if (socket.destroyed) return callback(Object.assign(new Error('Closed'), { code: 'ECONNRESET' }), null);
-          callback(null, socket);
-          // undici pulls with read(), which emits each chunk as 'data' before returning it.
-          socket.on('data', (chunk: Buffer) => this.#filter.rewrite(chunk));
+          if (socket.destroyed) callback(Object.assign(new Error('Closed'), { code: 'ECONNRESET' }), null);
+          else callback(null, socket);
         }),
     });
+    // undici pulls with read(), which emits each chunk as 'data' before returning it.
+    this.#client.once('connect', () => socket.on('data', (chunk: Buffer) => this.#filter.rewrite(chunk)));
   }
 
   post(path: string, headers: Record<string, string>, body: Buffer, handler: Dispatcher.DispatchHandler): void {

@@ -47,9 +47,8 @@ export function dialFirst(dial: Dial, addresses: readonly Address[], port: numbe
       if (!address) return;
       const attempt = dial(address.text, port, (result) => {
         if (!running.delete(attempt)) return;
-        if (result.ok) return finish(result);
-        firstFailure ??= result;
-        if (waiting.length === 0 && running.size === 0) finish(firstFailure);
+        const outcome = result.ok ? result : (firstFailure ??= result);
+        if (outcome.ok || (waiting.length === 0 && running.size === 0)) finish(outcome);
         else startNext();
       });
       running.add(attempt);

@@ -7,14 +7,17 @@ import { fail, type Failure } from './failure.js';
 import type { Peer } from './route.js';
 import type { TlsClient } from './tls.js';
 
-/** Over all origins. Requests in flight are not limited here: the dispatcher admits them. */
-const MAX_IDLE = 4096;
+/**
+ * Idle sockets over all origins. A TLS socket holds about 85 KB, so beyond `spare` they may idle only for
+ * `graceMs` while others are being opened. Busy endpoints keep theirs from one burst to the next.
+ */
+const IDLE_LIMITS = { max: 4096, spare: 1024, graceMs: 2000 };
 
 /** Opens connections to vetted addresses and keeps them alive between requests. */
 export class Pool {
   readonly #open = new Set<Connection>();
-  /** Longest idle first. */
-  readonly #idle = new Set<Connection>();
+  /** Since when, longest first. */
+  readonly #idle = new Map<Connection, number>();
   /** Stacks, so that a quiet spell lets the surplus time out. */
   readonly #idleByPeer = new Map<string, Connection[]>();
   #closed = false;
@@ -22,7 +25,7 @@ export class Pool {
   constructor(
     private readonly dial: Dial,
     private readonly tls: TlsClient,
-    private readonly maxIdle = MAX_IDLE,
+    private readonly limits = IDLE_LIMITS,
   ) {}
 
   post(peer: Peer, addresses: readonly Address[], post: Post): Promise<Reply | Failure> {
@@ -45,6 +48,7 @@ export class Pool {
   }
 
   async #postOnNew(peer: Peer, addresses: readonly Address[], post: Post): Promise<Reply | Failure> {
+    this.#trim(this.limits.spare, performance.now() - this.limits.graceMs);
     const dialled = await dialFirst(this.dial, addresses, peer.target.port, post.deadline);
     if (!dialled.ok) return dialled;
     const ready = peer.target.secure ? await this.tls.handshake(dialled.socket, peer, post.deadline) : dialled;
@@ -87,12 +91,16 @@ export class Pool {
     const stack = this.#idleByPeer.get(connection.peer.key);
     if (stack) stack.push(connection);
     else this.#idleByPeer.set(connection.peer.key, [connection]);
-    this.#idle.add(connection);
+    this.#idle.set(connection, performance.now());
+    if (this.#idle.size > this.limits.max) this.#trim(this.limits.max, Infinity);
+  }
 
-    if (this.#idle.size <= this.maxIdle) return;
-    const [oldest = connection] = this.#idle;
-    this.#leaveIdle(oldest);
-    oldest.socket.destroy();
+  #trim(downTo: number, idleBefore: number): void {
+    for (const [connection, since] of this.#idle) {
+      if (this.#idle.size <= downTo || since > idleBefore) return;
+      this.#leaveIdle(connection);
+      connection.socket.destroy();
+    }
   }
 
   #leaveIdle(connection: Connection): void {

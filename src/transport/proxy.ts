@@ -25,7 +25,10 @@ export function dialThroughProxy(proxyUrl: string, ca?: string): Dial {
     return request(proxy.origin, { method: 'CONNECT', path, headers, agent: false, ca, servername })
       .on('error', (error) => done(fail('connection', `The egress proxy could not be reached (${codeOf(error)}).`)))
       .on('connect', ({ statusCode = 0 }, socket) => {
-        if (statusCode >= 200 && statusCode < 300) return done({ ok: true, socket: socket.setNoDelay(), address });
+        if (statusCode >= 200 && statusCode < 300) {
+          done({ ok: true, socket: socket.setNoDelay(), address });
+          return;
+        }
         socket.destroy();
         done(fail('connection', `The egress proxy refused the connection with HTTP ${statusCode}.`));
       })

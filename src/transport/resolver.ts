@@ -15,7 +15,8 @@ export type Resolution = { ok: true; addresses: readonly Address[] } | Failure;
 
 /** Finds addresses without judging them. Queries use no thread, so a name that hangs delays no other. */
 export class Resolver {
-  readonly #client = new DnsClient({ timeout: 2000, tries: 3 });
+  // c-ares shortens its timeout for a server that is usually quick, so three tries would give up after 3 s.
+  readonly #client = new DnsClient({ timeout: 2000, tries: 6 });
   readonly #cache = new LRUCache<string, Resolution>({ max: MAX_CACHED_NAMES });
   readonly #pending = new Map<string, Promise<Resolution>>();
   readonly #hosts: Map<string, string[]>;

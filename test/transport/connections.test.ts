@@ -88,8 +88,11 @@ test('closing the transport fails a request in flight, and does not send it agai
   expect(receiver.connections).toBe(1);
 });
 
-test('past the limit on idle sockets, the longest idle is closed', async () => {
-  const pool = closeAfterTest(new Pool(dialDirectly, new TlsClient(), 2));
+test.each([
+  ['the limit on idle sockets', { max: 2, spare: 1, graceMs: 60_000 }],
+  ['the spare sockets and their grace', { max: 9, spare: 1, graceMs: 0 }],
+])('past %s, the longest idle is closed', async (_, limits) => {
+  const pool = closeAfterTest(new Pool(dialDirectly, new TlsClient(), limits));
   const [a, b, c] = await Promise.all([1, 2, 3].map(() => startRawServer((socket) => socket.write(OK))));
   const post = { headers: {}, body: Buffer.from('{}'), deadline: performance.now() + 10_000, bodyWaitMs: 500 };
   for (const { url } of [a, b, a, c, a, b]) {
