@@ -1,0 +1,2 @@
+export { createClient, HookwrightError, type Client } from '../../src/client/index.js';
+export type * from '../../src/client/types.js';

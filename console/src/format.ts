@@ -1,0 +1,44 @@
+const LANGUAGE = 'en';
+
+export const count = (value: number) => value.toLocaleString(LANGUAGE);
+
+export const shortCount = (value: number) => value.toLocaleString(LANGUAGE, { notation: 'compact' });
+
+export const plural = (value: number, one: string, many = `${one}s`) => `${count(value)} ${value === 1 ? one : many}`;
+
+const UNITS = [
+  ['d', 86_400_000],
+  ['h', 3_600_000],
+  ['min', 60_000],
+  ['s', 1000],
+] as const;
+
+export function duration(ms: number, maximumFractionDigits = 1): string {
+  const [unit, size] = UNITS.find(([, size]) => ms >= size) ?? ['ms', 1];
+  const digits = size === 1 ? 0 : maximumFractionDigits;
+  return `${(ms / size).toLocaleString(LANGUAGE, { maximumFractionDigits: digits })} ${unit}`;
+}
+
+export function relativeTime(time: string, now: number): string {
+  const ahead = Date.parse(time) - now;
+  if (ahead >= 1000) return `in ${duration(ahead, 0)}`;
+  return ahead > -5000 ? 'just now' : `${duration(-ahead, 0)} ago`;
+}
+
+export const fullTime = (time: string) =>
+  new Date(time).toLocaleString(undefined, { dateStyle: 'medium', timeStyle: 'long' });
+
+/** The value of a `datetime-local` input, which is in the browser's time zone. */
+export function localInput(time: string | number): string {
+  const date = new Date(time);
+  if (Number.isNaN(date.getTime())) return '';
+  return new Date(date.getTime() - date.getTimezoneOffset() * 60_000).toISOString().slice(0, 16);
+}
+
+/** Rounds down, so that 100% means that nothing failed. */
+export const percentage = (part: number, whole: number) => `${Math.floor((part * 1000) / whole) / 10}%`;
+
+export const withoutScheme = (url: string) => url.replace(/^https:\/\//i, '');
+
+export const jsonText = (value: unknown) =>
+  value === null || value === undefined ? '' : JSON.stringify(value, null, 2);

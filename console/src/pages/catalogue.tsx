@@ -1,0 +1,96 @@
+import type { EventType } from '../api.js';
+import { jsonText } from '../format.js';
+import { wholeCatalogue } from '../state/catalogue.js';
+import { href } from '../state/route.js';
+import { useSession } from '../state/session.js';
+import { useLoad } from '../state/use-load.js';
+import { DialogAction } from '../ui/actions.js';
+import { Field, Fold } from '../ui/fields.js';
+import type { Values } from '../ui/form-values.js';
+import { Json } from '../ui/json.js';
+import { Empty, Page } from '../ui/layout.js';
+import { Loaded } from '../ui/loaded.js';
+
+function SaveEntry({ entry }: { entry?: EventType }) {
+  const { client } = useSession();
+  async function save(values: Values) {
+    const { name } = await client.eventTypes.save({
+      name: values.text('name'),
+      description: values.text('description'),
+      example: values.json('example') ?? undefined,
+    });
+    return `Saved ${name}.`;
+  }
+  const wording = entry
+    ? { label: 'Edit', title: `Edit ${entry.name}` }
+    : { label: 'Add event type', title: 'Add an event type', look: 'primary' as const };
+  return (
+    <DialogAction {...wording} confirm="Save" run={save}>
+      <Field
+        name="name"
+        label="Name"
+        value={entry?.name}
+        readOnly={entry !== undefined}
+        placeholder="order.created"
+        hint={!entry && 'An entry of the same name is replaced.'}
+        required
+      />
+      <Field name="description" label="Description" value={entry?.description} />
+      <Field
+        name="example"
+        label="Example payload, as JSON"
+        rows={7}
+        value={jsonText(entry?.example)}
+        hint="Every tenant can read it."
+      />
+    </DialogAction>
+  );
+}
+
+function Entry({ entry }: { entry: EventType }) {
+  const { client, can } = useSession();
+  const { name, description } = entry;
+  const example = jsonText(entry.example);
+  const remove = () => client.eventTypes.delete(name).then(() => `Removed ${name}.`);
+  return (
+    <Fold title={name} note={description}>
+      {example ? <Json text={example} /> : <p class="hint">There is no example payload.</p>}
+      <div class="actions">
+        <a class="button" href={href('/events', { event_type: name })}>
+          See events
+        </a>
+        {can.operate && (
+          <>
+            <SaveEntry entry={entry} />
+            <DialogAction label="Remove" look="bad" title={`Remove ${name}?`} confirm="Remove type" run={remove}>
+              <p>It is no longer listed. Endpoints that subscribe to it still get its events.</p>
+            </DialogAction>
+          </>
+        )}
+      </div>
+    </Fold>
+  );
+}
+
+export function Catalogue() {
+  const { client, can } = useSession();
+  return (
+    <Page title="Event types" lead="What an endpoint can subscribe to." actions={can.operate && <SaveEntry />}>
+      <div class="card">
+        <Loaded load={useLoad(() => wholeCatalogue(client), 'catalogue')}>
+          {(entries) =>
+            entries.length > 0 ? (
+              entries.map((entry) => <Entry key={entry.name} entry={entry} />)
+            ) : (
+              <Empty icon="catalogue" title="No event types are listed">
+                {can.operate
+                  ? 'List yours, and customers can tick the ones that they want. Publishing works without them.'
+                  : 'An endpoint can still subscribe to all events, or to any type by its name.'}
+              </Empty>
+            )
+          }
+        </Loaded>
+      </div>
+    </Page>
+  );
+}

@@ -1,0 +1,75 @@
+import type { Endpoint } from '../../api.js';
+import { duration, fullTime, jsonText, plural } from '../../format.js';
+import { useSession } from '../../state/session.js';
+import { Copyable } from '../../ui/copy.js';
+import { Card, Facts, Tags } from '../../ui/layout.js';
+import { ExpireOldSecret, isOverlapping, Rotate } from './actions.js';
+
+function retries({ max_retries, retry_schedule }: Endpoint): string {
+  const attempts = plural(max_retries, 'attempt');
+  if (max_retries === 1) return attempts;
+  if (retry_schedule === null) return `${attempts}, with doubling waits`;
+  if (retry_schedule === 'standard') return `${attempts}, on the standard schedule`;
+  return `${attempts}, after waits of ${retry_schedule.map((seconds) => duration(seconds * 1000)).join(', ')}`;
+}
+
+function limits({ timeout_seconds, max_concurrency, rate_limit, ordered }: Endpoint): string {
+  const parts = [
+    `${timeout_seconds} s timeout`,
+    `${max_concurrency} at once`,
+    rate_limit && `${rate_limit} a second`,
+    ordered && 'in order',
+  ];
+  return parts.filter(Boolean).join(', ');
+}
+
+export function Settings({ endpoint }: { endpoint: Endpoint }) {
+  const { can } = useSession();
+  const { id, tenant, external_id, event_types, filter, auto_recover, auth, client_certificate } = endpoint;
+  const headers = Object.keys(endpoint.headers);
+  return (
+    <Card title="Settings">
+      <Facts
+        of={{
+          Endpoint: <Copyable text={id} what="endpoint id" />,
+          Tenant: can.seeAllTenants && tenant,
+          'External id': external_id,
+          'Event types': <Tags of={event_types} />,
+          Filter: filter && <code>{jsonText(filter)}</code>,
+          Retries: retries(endpoint),
+          'After an outage': auto_recover ? 'Failed events are sent again' : 'Failed events wait for Recover or Replay',
+          Limits: limits(endpoint),
+          Headers: headers.length > 0 && <Tags of={headers} />,
+          Authentication: [auth && 'OAuth2', client_certificate && 'Client certificate'].filter(Boolean).join(', '),
+          Created: fullTime(endpoint.created_at),
+        }}
+      />
+    </Card>
+  );
+}
+
+export function Signing({ endpoint }: { endpoint: Endpoint }) {
+  const { can } = useSession();
+  const { signature_schemes, public_key, previous_public_key, previous_expires_at } = endpoint;
+  const schemes = signature_schemes.map((scheme) => (typeof scheme === 'string' ? scheme : scheme.header));
+  const asymmetric = schemes.some((scheme) => scheme.endsWith('_ed25519'));
+  const overlapping = isOverlapping(endpoint);
+  return (
+    <Card title="Signing">
+      <Facts
+        of={{
+          Schemes: <Tags of={schemes} />,
+          'Public key': asymmetric && <Copyable text={public_key} what="public key" />,
+          'Old public key': asymmetric && previous_public_key && <code>{previous_public_key}</code>,
+          'The old secret signs until': overlapping && previous_expires_at && fullTime(previous_expires_at),
+        }}
+      />
+      {can.manage && (
+        <div class="actions">
+          <Rotate endpoint={endpoint} />
+          {overlapping && <ExpireOldSecret endpoint={endpoint} />}
+        </div>
+      )}
+    </Card>
+  );
+}

@@ -1,0 +1,54 @@
+import type { Endpoint } from '../../api.js';
+import { withoutScheme } from '../../format.js';
+import { useSession } from '../../state/session.js';
+import { Badge, Empty, Tags } from '../../ui/layout.js';
+import { Table } from '../../ui/table.js';
+import { Time } from '../../ui/time.js';
+
+export function Health({ endpoint: { health, disabled_reason } }: { endpoint: Endpoint }) {
+  if (health === 'healthy') return <Badge tone="good">Healthy</Badge>;
+  if (health === 'failing') return <Badge tone="bad">Failing</Badge>;
+  const paused = disabled_reason === 'manual' || disabled_reason === 'operator';
+  return paused ? <Badge tone="neutral">Paused</Badge> : <Badge tone="bad">Disabled</Badge>;
+}
+
+export function NoEndpoints() {
+  const { can } = useSession();
+  return (
+    <Empty icon="endpoints" title="No endpoints yet">
+      An endpoint is a URL that receives events as signed POST requests.{' '}
+      {can.manage && <a href="#/endpoints/new">Add the first one.</a>}
+    </Empty>
+  );
+}
+
+export function EndpointTable({ endpoints }: { endpoints: Endpoint[] }) {
+  const { can } = useSession();
+  return (
+    <Table
+      rows={endpoints}
+      columns={[
+        { title: 'Health', kind: 'fit', cell: (row) => <Health endpoint={row} /> },
+        {
+          title: 'Endpoint',
+          kind: 'main',
+          cell: ({ id, url, description }) => (
+            <>
+              <a class="row-link" href={`#/endpoints/${id}`}>
+                {withoutScheme(url)}
+              </a>
+              <p class="hint">{description}</p>
+            </>
+          ),
+        },
+        can.seeAllTenants && { title: 'Tenant', cell: ({ tenant }) => tenant },
+        { title: 'Event types', cell: ({ event_types }) => <Tags of={event_types} most={2} /> },
+        endpoints.some(({ failing_since }) => failing_since) && {
+          title: 'Failing since',
+          kind: 'end',
+          cell: ({ failing_since }) => failing_since && <Time value={failing_since} />,
+        },
+      ]}
+    />
+  );
+}

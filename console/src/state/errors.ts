@@ -1,0 +1,18 @@
+import { HookwrightError, type FieldError } from '../api.js';
+
+export const statusOf = (error: unknown) => (error instanceof HookwrightError ? error.status : undefined);
+
+export const fieldErrorsOf = (error: unknown): FieldError[] => (error instanceof HookwrightError ? error.errors : []);
+
+export const messageOf = (error: unknown) => (error instanceof Error ? error.message : String(error));
+
+/** Input that cannot even be sent is refused in the shape of the API's own 422. */
+export function refusal(field: string, message: string): HookwrightError {
+  const errors = [{ field, code: 'invalid_value', message }];
+  return new HookwrightError({ type: 'about:blank', title: 'Invalid', status: 422, detail: message, errors });
+}
+
+export function nullIfMissing(error: unknown): null {
+  if (statusOf(error) === 404) return null;
+  throw error;
+}

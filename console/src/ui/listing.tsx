@@ -1,0 +1,109 @@
+import type { ComponentChildren } from 'preact';
+import type { Page } from '../api.js';
+import { localInput } from '../format.js';
+import { href, navigate, refine, type Query, type Route } from '../state/route.js';
+import type { Load } from '../state/use-load.js';
+import { Field } from './fields.js';
+import { valuesOf } from './form-values.js';
+import { Empty } from './layout.js';
+import { Loaded } from './loaded.js';
+
+const PAGE_SIZE = 25;
+
+/** The named parts of the address, as a list route's query. The API refuses a value that it does not know. */
+export function listQuery({ query }: Route, ...names: string[]) {
+  return { limit: PAGE_SIZE, ...Object.fromEntries(['cursor', 'tenant', ...names].map((name) => [name, query[name]])) };
+}
+
+export const Tabs = ({ route, name, options }: { route: Route; name: string; options: [string, string][] }) => (
+  <div class="tabs" role="group" aria-label={name}>
+    {options.map(([value, label]) => (
+      <a
+        key={value}
+        href={refine(route, { [name]: value })}
+        aria-current={(route.query[name] ?? '') === value || undefined}
+      >
+        {label}
+      </a>
+    ))}
+  </div>
+);
+
+const isTime = (name: string) => name === 'since' || name === 'until';
+
+/** Filters live in the address, so a view can be shared and the back button undoes them. `false` hides a field. */
+export function Filters({ route, fields }: { route: Route; fields: Record<string, string | false> }) {
+  const shown = Object.entries(fields).filter((field): field is [string, string] => field[1] !== false);
+  if (shown.length === 0) return null;
+
+  function apply(form: HTMLFormElement) {
+    const values = valuesOf(form);
+    const change: Query = {};
+    for (const [name] of shown) change[name] = (isTime(name) ? values.time(name) : values.text(name)) ?? undefined;
+    navigate(refine(route, change));
+  }
+
+  return (
+    <form
+      class="filters"
+      aria-label="Filters"
+      onSubmit={(event) => {
+        event.preventDefault();
+        apply(event.currentTarget);
+      }}
+    >
+      {shown.map(([name, label]) => {
+        const value = route.query[name] ?? '';
+        const control = isTime(name) ? ({ type: 'datetime-local', value: localInput(value) } as const) : { value };
+        return <Field key={`${name}=${value}`} name={name} label={label} {...control} />;
+      })}
+      <button class="button">Filter</button>
+      {shown.some(([name]) => route.query[name]) && (
+        <a class="button" href={href(route.path)}>
+          Clear
+        </a>
+      )}
+    </form>
+  );
+}
+
+interface Props<Item> {
+  route: Route;
+  load: Load<Page<Item>>;
+  /** Shown when there is nothing at all, rather than nothing that matches. */
+  empty: ComponentChildren;
+  children: (items: Item[]) => ComponentChildren;
+}
+
+export function Listing<Item>({ route, load, empty, children }: Props<Item>) {
+  const nothing =
+    Object.keys(route.query).length === 0 ? (
+      empty
+    ) : (
+      <Empty icon="search" title="Nothing matches">
+        Filters match whole values, in the same letter case. <a href={href(route.path)}>Show everything.</a>
+      </Empty>
+    );
+  const turn = (label: string, cursor?: string) => (
+    <a class="button" href={refine(route, { cursor })} onClick={() => scrollTo(0, 0)}>
+      {label}
+    </a>
+  );
+  return (
+    <div class="card">
+      <Loaded load={load}>
+        {({ data, next_cursor }) => (
+          <>
+            {data.length > 0 ? children(data) : nothing}
+            {(route.query.cursor ?? next_cursor) && (
+              <div class="actions">
+                {route.query.cursor && turn('Newest')}
+                {next_cursor && turn('Older', next_cursor)}
+              </div>
+            )}
+          </>
+        )}
+      </Loaded>
+    </div>
+  );
+}
