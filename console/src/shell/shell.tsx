@@ -45,6 +45,13 @@ export function Shell({ client, me, signOut, expired }: Props) {
     scrollTo(0, 0);
   }, [route.path]);
 
+  // On a phone the sections scroll sideways.
+  const nav = useRef<HTMLElement>(null);
+  useLayoutEffect(() => {
+    const current = nav.current?.querySelector<HTMLElement>('[aria-current]');
+    if (current) nav.current?.scrollTo({ left: current.offsetLeft - (innerWidth - current.offsetWidth) / 2 });
+  }, [route.path]);
+
   return (
     <SessionContext.Provider value={session}>
       <div class={IN_PORTAL ? 'shell' : 'shell console'}>
@@ -63,7 +70,7 @@ export function Shell({ client, me, signOut, expired }: Props) {
             </div>
           )}
         </header>
-        <nav class="sections accent" aria-label="Sections">
+        <nav ref={nav} class="sections accent" aria-label="Sections">
           {sectionsFor(session.can).map(({ path, section: [label, icon] }) => (
             <a
               key={path}

@@ -58,7 +58,7 @@ export function Field(props: FieldProps) {
       ) : rows ? (
         <textarea {...typed} rows={rows} />
       ) : (
-        <input {...typed} type={(type ?? 'text') as 'text'} />
+        <input {...typed} type={type ?? 'text'} />
       )}
       {notes}
     </div>

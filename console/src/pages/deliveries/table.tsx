@@ -9,8 +9,10 @@ import { Table } from '../../ui/table.js';
 import { Time } from '../../ui/time.js';
 import { KINDS, standing } from './wording.js';
 
-export const paceOf = (deliveries: Delivery[]) =>
-  deliveries.some(({ status }) => status === 'pending') ? REFRESH_MS.moving : REFRESH_MS.steady;
+const isMoving = ({ status, next_attempt_at }: Delivery) =>
+  status === 'pending' && !(Date.parse(next_attempt_at ?? '') > Date.now() + REFRESH_MS.steady);
+
+export const paceOf = (deliveries: Delivery[]) => (deliveries.some(isMoving) ? REFRESH_MS.moving : REFRESH_MS.steady);
 
 /** A delivery names its endpoint by id. Each is looked up once, and the table does not wait for that. */
 function useEndpointNames(ids: string[]): Map<string, string> {
