@@ -10,7 +10,6 @@ export const LIMITS = {
   headers: 32,
   headerValueLength: 4096,
   eventTypesPerEndpoint: 500,
-  endpointsPerTenant: 10_000,
   filterConditions: 100,
   filterNesting: 10,
   portalRequestsPerSecond: 20,

@@ -1,0 +1,235 @@
+-- Publishing, written once for HTTP, the publishEvent workflow and the application's own transaction.
+
+CREATE TYPE new_event AS (
+  event_type text,
+  payload text,
+  tenant text,
+  idempotency_key text,
+  ordering_key text,
+  traceparent text,
+  only_endpoint_id text,
+  origin text -- null for the application's events, else 'test' or 'system'
+);
+
+-- Fails as a named constraint would. The detail is the event's index in its batch.
+CREATE FUNCTION refuse(field text, rule text, cause text, index bigint DEFAULT 0, state text DEFAULT '23514')
+RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+  RAISE '% %', field, cause USING ERRCODE = state, COLUMN = field, CONSTRAINT = rule, DETAIL = index;
+END $$;
+
+CREATE FUNCTION check_events(events new_event[]) RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+  PERFORM refuse(rule.field, rule.name, format(rule.cause, s.max_payload_bytes), e.ordinality - 1)
+  FROM (SELECT * FROM settings WHERE only_row LIMIT 1) s, unnest(events) WITH ORDINALITY e, LATERAL (VALUES
+    (e.event_type IS NULL OR e.event_type COLLATE "C" !~ '^[A-Za-z0-9_.:/-]+$' OR length(e.event_type) > 255,
+      'event_type', 'event_type_format', 'must be 1 to 255 letters, digits or any of _ . : / -'),
+    (e.payload IS NULL, 'payload', 'payload_required', 'is required'),
+    (octet_length(e.payload) > s.max_payload_bytes AND e.origin IS NULL,
+      'payload', 'payload_size', 'must be at most %s bytes (HOOKWRIGHT_MAX_PAYLOAD_BYTES)'),
+    (e.tenant IS NULL AND s.require_tenant, 'tenant', 'tenant_required', 'is required (HOOKWRIGHT_REQUIRE_TENANT)'),
+    (length(e.tenant) NOT BETWEEN 1 AND 255, 'tenant', 'tenant_length', 'must be 1 to 255 characters'),
+    (starts_with(e.tenant, '$') AND e.origin IS NULL, 'tenant', 'tenant_reserved', 'must not start with $, which is reserved'),
+    (length(e.idempotency_key) NOT BETWEEN 1 AND 255,
+      'idempotency_key', 'idempotency_key_length', 'must be 1 to 255 characters'),
+    (length(e.ordering_key) NOT BETWEEN 1 AND 255, 'ordering_key', 'ordering_key_length', 'must be 1 to 255 characters')
+  ) rule (broken, field, name, cause)
+  WHERE rule.broken;
+END $$;
+
+-- The patterns that match a type: for order.item.added, itself, order.item.*, order.* and *.
+CREATE FUNCTION patterns_for(event_type text) RETURNS text[] LANGUAGE plpgsql IMMUTABLE AS $$
+DECLARE
+  parts text[] := string_to_array(event_type, '.');
+  patterns text[] := ARRAY[event_type, '*'];
+BEGIN
+  FOR depth IN 1 .. cardinality(parts) - 1 LOOP
+    patterns := patterns || (array_to_string(parts[1:depth], '.') || '.*');
+  END LOOP;
+  RETURN patterns;
+END $$;
+
+-- The payload as filters read it: \u0000 and lone surrogates, which jsonb refuses, become U+FFFD.
+-- Null if jsonb refuses it even so, as it does a number like 1e999999.
+CREATE FUNCTION filterable(payload text) RETURNS jsonb LANGUAGE plpgsql IMMUTABLE AS $$
+BEGIN
+  IF strpos(payload, '\u') > 0 THEN
+    payload := regexp_replace(
+      replace(payload, '\\', '\u005c'),
+      '\\u0000|\\u[dD][89abAB]..(?!\\u[dD][c-fC-F])|(?<!\\u[dD][89abAB]..)\\u[dD][c-fC-F]..', '\\ufffd', 'g');
+  END IF;
+  RETURN payload::jsonb;
+EXCEPTION WHEN data_exception OR program_limit_exceeded THEN
+  RETURN NULL;
+END $$;
+
+-- The one match, shared by publish and recover. A payload that filters cannot read passes them.
+CREATE FUNCTION matching_endpoints(tenant text, event_type text, payload text, only_id text)
+RETURNS TABLE (id text, ordered boolean) LANGUAGE sql STABLE
+BEGIN ATOMIC
+  SELECT e.id, e.ordered
+  FROM (SELECT patterns_for(event_type) AS patterns OFFSET 0) wanted, LATERAL (
+    SELECT s.endpoint_id FROM subscriptions s
+    WHERE only_id IS NULL AND s.tenant = matching_endpoints.tenant AND s.pattern = ANY (wanted.patterns)
+    UNION
+    SELECT only_id WHERE only_id IS NOT NULL
+  ) subscribed,
+  LATERAL (SELECT * FROM webhook_endpoints WHERE id = subscribed.endpoint_id OFFSET 0) e
+  WHERE e.active AND e.event_types && wanted.patterns
+    AND (e.filter_path IS NULL OR coalesce(jsonb_path_exists((SELECT filterable(payload)), e.filter_path, silent => true), true))
+  OFFSET 0;
+END;
+
+-- A slot of a worker stands for up to 32 KB of payload in its memory.
+CREATE FUNCTION weight_of(payload text) RETURNS int LANGUAGE sql IMMUTABLE RETURN 1 + octet_length(payload) / 32768;
+
+CREATE TYPE new_delivery AS (
+  event_id text,
+  endpoint_id text,
+  tenant text,
+  event_type text,
+  weight int,
+  ordering_key text, -- null unless the endpoint is ordered
+  kind text,
+  replay_of text,
+  created_at timestamptz
+);
+
+-- The only way into the queue. It only inserts, so it is safe inside anyone's transaction.
+CREATE FUNCTION enqueue(deliveries new_delivery[]) RETURNS text[] LANGUAGE plpgsql AS $$
+DECLARE
+  ids text[];
+BEGIN
+  WITH queued AS (
+    INSERT INTO pending_deliveries (id, event_id, endpoint_id, tenant, event_type, weight, kind, replay_of,
+      ordering_key, position, created_at, updated_at, next_attempt_at, due_at)
+    SELECT new_id('dlv', created_at), event_id, endpoint_id, tenant, event_type, weight, kind, replay_of,
+      ordering_key, CASE WHEN ordering_key IS NOT NULL THEN nextval('delivery_positions') END,
+      created_at, created_at, created_at, CASE WHEN kind IN ('test', 'probe') THEN 'epoch' ELSE created_at END
+    FROM unnest(deliveries)
+    RETURNING id, endpoint_id, due_at
+  ), woken AS (
+    INSERT INTO wakes AS w (endpoint_id, due_at) SELECT endpoint_id, min(due_at) FROM queued GROUP BY endpoint_id
+    ON CONFLICT (endpoint_id, transaction_id) DO UPDATE SET due_at = excluded.due_at WHERE excluded.due_at < w.due_at
+  )
+  SELECT array_agg(id) INTO ids FROM queued;
+  RETURN ids;
+END $$;
+
+-- Stores all of the events or none, and answers for each in order: the new event, or the first under its key.
+CREATE FUNCTION publish_events(events new_event[])
+RETURNS TABLE (event_id text, published_at timestamptz, fresh boolean) LANGUAGE plpgsql AS $$
+DECLARE
+  moment timestamptz := clock();
+  ids text[];
+  stored_count int;
+  deliveries new_delivery[];
+BEGIN
+  PERFORM check_events(events);
+  ids := ARRAY(SELECT new_id('evt', moment + n * interval '1 microsecond') FROM generate_series(1, cardinality(events)) n);
+
+  WITH stored AS (
+    INSERT INTO webhook_events (id, created_at, tenant, event_type, idempotency_key, ordering_key, only_endpoint_id,
+      traceparent, payload)
+    SELECT e.id, moment + n * interval '1 microsecond', coalesce(tenant, 'default'), event_type, idempotency_key,
+      ordering_key, only_endpoint_id,
+      -- A malformed trace header is dropped, as W3C Trace Context asks.
+      CASE WHEN traceparent ~ '^00-(?!0{32})[0-9a-f]{32}-(?!0{16})[0-9a-f]{16}-[0-9a-f]{2}$' THEN traceparent END, payload
+    FROM ROWS FROM (unnest(events), unnest(ids)) WITH ORDINALITY
+      e (event_type, payload, tenant, idempotency_key, ordering_key, traceparent, only_endpoint_id, origin, id, n)
+    ORDER BY idempotency_key COLLATE "C", 3, n -- batches that share keys then wait for each other, and never deadlock
+    ON CONFLICT (idempotency_key, tenant) WHERE idempotency_key IS NOT NULL DO NOTHING
+    RETURNING *
+  )
+  SELECT (SELECT count(*) FROM stored), array_agg(
+    (e.id, m.id, e.tenant, e.event_type, weight_of(e.payload), CASE WHEN m.ordered THEN coalesce(e.ordering_key, '') END,
+      'original', NULL, e.created_at)::new_delivery ORDER BY e.id)
+  INTO stored_count, deliveries
+  FROM stored e, matching_endpoints(e.tenant, e.event_type, e.payload, e.only_endpoint_id) m
+  WHERE events[1].origin IS DISTINCT FROM 'test';
+  PERFORM enqueue(deliveries);
+
+  IF stored_count = cardinality(events) THEN
+    RETURN QUERY SELECT id, moment + n * interval '1 microsecond', true FROM unnest(ids) WITH ORDINALITY e (id, n);
+    RETURN;
+  END IF;
+
+  FOR n IN 1 .. cardinality(events) LOOP
+    DECLARE
+      given new_event := events[n];
+      first webhook_events;
+    BEGIN
+      IF given.idempotency_key IS NULL THEN
+        SELECT * INTO STRICT first FROM webhook_events WHERE id = ids[n];
+      ELSE
+        SELECT * INTO STRICT first FROM (SELECT * FROM webhook_events WHERE idempotency_key = given.idempotency_key
+          AND tenant = coalesce(given.tenant, 'default') ORDER BY idempotency_key) keyed;
+      END IF;
+      IF (first.event_type, first.payload, first.ordering_key, first.only_endpoint_id)
+        IS DISTINCT FROM (given.event_type, given.payload, given.ordering_key, given.only_endpoint_id) THEN
+        PERFORM refuse('idempotency_key', 'idempotency_key_reused',
+          format('was already used for %s, which has other content', first.id), n - 1, '23505');
+      END IF;
+      RETURN QUERY VALUES (first.id COLLATE "default", first.created_at, first.id = ids[n]);
+    END;
+  END LOOP;
+END $$;
+
+-- The API's way in. Payloads come joined by U+0001, which JSON text cannot hold, so none is escaped or parsed.
+-- `patience` bounds the wait for an idempotency key that someone's open transaction holds.
+CREATE FUNCTION accept_events(heads json, payloads text, patience text)
+RETURNS TABLE (fresh boolean, answer text) LANGUAGE plpgsql AS $$
+DECLARE
+  events new_event[] := ARRAY(
+    SELECT (event_type, body, tenant, idempotency_key, ordering_key, traceparent, only_endpoint_id, NULL)::new_event
+    FROM ROWS FROM (json_populate_recordset(NULL::new_event, heads), string_to_table(payloads, chr(1)))
+      e (event_type, payload, tenant, idempotency_key, ordering_key, traceparent, only_endpoint_id, origin, body));
+  ids text[];
+  times timestamptz[];
+  news boolean[];
+BEGIN
+  PERFORM set_config('lock_timeout', patience, true);
+  SELECT array_agg(p.event_id), array_agg(p.published_at), array_agg(p.fresh) INTO ids, times, news
+  FROM publish_events(events) p;
+  RETURN QUERY
+  SELECT p.fresh, row_to_json(accepted)::text
+  FROM ROWS FROM (unnest(ids), unnest(times), unnest(news), unnest(events)) p (id, published_at, fresh, event_type),
+  LATERAL (SELECT p.id, p.event_type, rfc3339(p.published_at) AS created_at, to_json(ARRAY(
+    SELECT d FROM (SELECT id, endpoint_id FROM webhook_deliveries
+      WHERE event_id = p.id AND kind = 'original' ORDER BY id COLLATE "POSIX") d)) AS deliveries) accepted;
+END $$;
+
+CREATE FUNCTION nests_deeper_than(payload text, levels int) RETURNS boolean LANGUAGE plpgsql IMMUTABLE AS $$
+BEGIN
+  IF octet_length(payload) - octet_length(replace(replace(payload, '[', ''), '{', '')) <= levels THEN
+    RETURN false;
+  END IF;
+  RETURN EXISTS (
+    SELECT FROM (
+      SELECT sum(CASE WHEN bracket IN ('[', '{') THEN 1 ELSE -1 END) OVER (ROWS UNBOUNDED PRECEDING) AS depth
+      FROM string_to_table(regexp_replace(payload, '(?:"(?:[^"\\]|\\.)*"|[^][{}"])+', '', 'g'), NULL) bracket
+    ) walk WHERE depth > levels);
+END $$;
+
+-- The application's way in, inside its own transaction. Returns the event's id.
+CREATE FUNCTION publish(event_type text, payload json, tenant text DEFAULT NULL, idempotency_key text DEFAULT NULL,
+  ordering_key text DEFAULT NULL, traceparent text DEFAULT NULL)
+RETURNS text LANGUAGE plpgsql SECURITY DEFINER AS $$
+BEGIN
+  IF nests_deeper_than(payload::text, 128) THEN
+    PERFORM refuse('payload', 'payload_nesting', 'must nest at most 128 levels deep');
+  END IF;
+  RETURN (SELECT event_id FROM publish_events(
+    ARRAY[(event_type, payload::text, tenant, idempotency_key, ordering_key, traceparent, NULL, NULL)::new_event]));
+END $$;
+
+-- Hookwright's own events. None is raised about the tenant that receives them, so they never breed.
+CREATE FUNCTION announce(event_type text, about webhook_endpoints, details jsonb DEFAULT '{}')
+RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+  IF about.tenant <> '$system' THEN
+    PERFORM publish_events(ARRAY[(event_type, (jsonb_build_object('type', event_type, 'timestamp', rfc3339(clock()),
+      'data', jsonb_build_object('tenant', about.tenant, 'endpoint_id', about.id, 'external_id', about.external_id) || details
+    ))::text, '$system', NULL, NULL, NULL, NULL, 'system')::new_event]);
+  END IF;
+END $$;

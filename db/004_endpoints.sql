@@ -1,0 +1,89 @@
+-- Changes to endpoints. Each is one statement, so a caller that stalls holds no lock.
+
+CREATE FUNCTION subscribe(endpoint text, owner text, old_patterns text[], new_patterns text[])
+RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+  DELETE FROM subscriptions WHERE tenant = owner AND pattern = ANY (old_patterns) AND endpoint_id = endpoint;
+  INSERT INTO subscriptions SELECT owner, pattern, endpoint FROM unnest(new_patterns) pattern;
+END $$;
+
+CREATE FUNCTION create_endpoint(given jsonb, most_per_tenant int, actor text, fields text[])
+RETURNS void LANGUAGE plpgsql AS $$
+DECLARE
+  made webhook_endpoints := jsonb_populate_record(NULL::webhook_endpoints, given);
+  total int;
+BEGIN
+  made.created_at := clock();
+  made.updated_at := made.created_at;
+  INSERT INTO webhook_endpoints VALUES (made.*);
+  INSERT INTO tenants AS t VALUES (made.tenant, 1)
+  ON CONFLICT (tenant) DO UPDATE SET endpoints = t.endpoints + 1 RETURNING endpoints INTO total;
+  IF total > most_per_tenant THEN
+    PERFORM refuse('tenant', 'endpoints_per_tenant',
+      format('already has %s endpoints, the most allowed (HOOKWRIGHT_MAX_ENDPOINTS_PER_TENANT)', most_per_tenant));
+  END IF;
+  INSERT INTO endpoint_states (endpoint_id, tenant_hash) VALUES (made.id, hashtext(made.tenant));
+  PERFORM subscribe(made.id, made.tenant, '{}', made.event_types);
+  INSERT INTO audit_log (tenant, actor, action, subject, fields) VALUES (made.tenant, actor, 'endpoint.created', made.id, fields);
+END $$;
+
+-- Writes `changes` over the endpoint, unless it has moved on from `read_version`.
+CREATE FUNCTION update_endpoint(endpoint text, read_version int, changes jsonb, actor text, action text, fields text[])
+RETURNS boolean LANGUAGE plpgsql AS $$
+DECLARE
+  was webhook_endpoints;
+  next webhook_endpoints;
+BEGIN
+  PERFORM lock_endpoints(ARRAY[endpoint]);
+  SELECT * INTO was FROM webhook_endpoints WHERE id = endpoint AND version = read_version;
+  IF NOT FOUND THEN
+    RETURN false;
+  END IF;
+  next := jsonb_populate_record(was, changes);
+  UPDATE webhook_endpoints SET version = version + 1, updated_at = clock(),
+    (external_id, url, url_trusted, description, event_types, filter, filter_path, active, disabled_reason, max_retries,
+      retry_schedule, auto_recover, timeout_seconds, max_concurrency, rate_limit, ordered, chosen, ceilings,
+      signature_schemes, secret_hash, sealed, sealed_with)
+    = (next.external_id, next.url, next.url_trusted, next.description, next.event_types, next.filter, next.filter_path,
+      next.active, next.disabled_reason, next.max_retries, next.retry_schedule, next.auto_recover, next.timeout_seconds,
+      next.max_concurrency, next.rate_limit, next.ordered, next.chosen, next.ceilings, next.signature_schemes,
+      next.secret_hash, next.sealed, next.sealed_with)
+  WHERE id = endpoint;
+  PERFORM subscribe(endpoint, was.tenant, was.event_types, next.event_types) WHERE was.event_types <> next.event_types;
+
+  IF next.active AND 'active' = ANY (fields) THEN
+    UPDATE endpoint_states SET breaker_opened_at = NULL, failed_events = '{}', probe_gap = '30 seconds',
+      probe_owed_until = clock() + outage_limit()
+    WHERE endpoint_id = endpoint AND failing_since IS NOT NULL;
+  END IF;
+  IF was.ordered AND NOT next.ordered THEN
+    UPDATE pending_deliveries SET ordering_key = NULL, due_at = coalesce(due_at, next_attempt_at)
+    WHERE endpoint_id = endpoint AND ordering_key IS NOT NULL;
+    PERFORM rouse(endpoint, 'epoch');
+  END IF;
+  IF NOT next.auto_recover THEN
+    DELETE FROM owed_events WHERE endpoint_id = endpoint;
+  END IF;
+  PERFORM rouse(endpoint), probe_now(endpoint);
+  INSERT INTO audit_log (tenant, actor, action, subject, fields) VALUES (was.tenant, actor, action, endpoint, fields);
+  RETURN true;
+END $$;
+
+-- Leaves an empty row behind, so that the claim can end deliveries which an open transaction commits later.
+CREATE FUNCTION delete_endpoints(ids text[], actor text) RETURNS void LANGUAGE plpgsql AS $$
+DECLARE
+  was webhook_endpoints;
+BEGIN
+  PERFORM lock_endpoints(ids);
+  FOR was IN SELECT * FROM (SELECT * FROM webhook_endpoints WHERE id = ANY (ids) OFFSET 0) e WHERE deleted_at IS NULL LOOP
+    UPDATE webhook_endpoints SET deleted_at = clock(), version = version + 1, active = false, url = '', external_id = NULL,
+      description = NULL, filter = NULL, filter_path = NULL, secret_hash = NULL, sealed = NULL, sealed_with = NULL
+    WHERE id = was.id;
+    UPDATE endpoint_states SET failing_since = NULL, next_at = clock() WHERE endpoint_id = was.id;
+    DELETE FROM owed_events WHERE endpoint_id = was.id;
+    PERFORM subscribe(was.id, was.tenant, was.event_types, '{}');
+    PERFORM abandon_pending(was.id) WHERE cardinality(ids) = 1;
+    INSERT INTO audit_log (tenant, actor, action, subject) VALUES (was.tenant, actor, 'endpoint.deleted', was.id);
+    UPDATE tenants SET endpoints = endpoints - 1 WHERE tenant = was.tenant;
+  END LOOP;
+END $$;

@@ -1,0 +1,98 @@
+-- Erasing, on request and by age. Each call is one small step.
+
+CREATE FUNCTION erase_deliveries(ids text[]) RETURNS void LANGUAGE plpgsql AS $$
+DECLARE
+  endpoints text[] := ARRAY(SELECT DISTINCT endpoint_id FROM webhook_deliveries WHERE id = ANY (ids));
+BEGIN
+  PERFORM lock_endpoints(endpoints);
+  PERFORM fail_deliveries(ids, 'cancelled');
+  DELETE FROM owed_events WHERE endpoint_id = ANY (endpoints) AND delivery_id = ANY (ids);
+  DELETE FROM webhook_attempts WHERE delivery_id = ANY (ids);
+  DELETE FROM webhook_deliveries WHERE id = ANY (ids);
+END $$;
+
+CREATE FUNCTION erase_event(event text, actor text) RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+  PERFORM lock_endpoints(ARRAY(SELECT endpoint_id FROM webhook_deliveries WHERE event_id = event));
+  WITH erased AS (DELETE FROM webhook_events WHERE id = event RETURNING tenant)
+  INSERT INTO audit_log (tenant, actor, action, subject) SELECT tenant, actor, 'event.erased', event FROM erased;
+  PERFORM erase_deliveries(ARRAY(SELECT id FROM webhook_deliveries WHERE event_id = event));
+END $$;
+
+-- Returns whether there is more to do.
+CREATE FUNCTION erase_tenant_step(owner text) RETURNS boolean LANGUAGE plpgsql AS $$
+DECLARE
+  cutoff timestamptz;
+  ids text[];
+BEGIN
+  SELECT up_to INTO cutoff FROM erasures WHERE tenant = owner FOR UPDATE SKIP LOCKED;
+  IF NOT FOUND THEN
+    RETURN false;
+  END IF;
+  ids := ARRAY(SELECT id FROM webhook_deliveries WHERE tenant = owner AND id COLLATE "POSIX" < first_id_at('dlv', cutoff)
+    ORDER BY id COLLATE "POSIX" LIMIT 1000);
+  PERFORM erase_deliveries(ids);
+  IF cardinality(ids) = 1000 THEN
+    RETURN true;
+  END IF;
+  ids := ARRAY(SELECT id FROM webhook_events WHERE tenant = owner AND id COLLATE "POSIX" < first_id_at('evt', cutoff)
+    ORDER BY id COLLATE "POSIX" LIMIT 1000);
+  DELETE FROM webhook_events WHERE id = ANY (ids);
+  IF cardinality(ids) = 1000 THEN
+    RETURN true;
+  END IF;
+  DELETE FROM traffic WHERE tenant = owner AND start < cutoff;
+  DELETE FROM erasures WHERE tenant = owner;
+  RETURN false;
+END $$;
+
+-- Ends the tenant's endpoints and keys now, and begins on its history.
+CREATE FUNCTION erase_tenant(owner text, actor text) RETURNS void LANGUAGE plpgsql AS $$
+DECLARE
+  endpoints text[] := ARRAY(SELECT id FROM webhook_endpoints WHERE tenant = owner AND deleted_at IS NULL);
+BEGIN
+  PERFORM delete_endpoints(endpoints, actor);
+  DELETE FROM api_keys WHERE tenant = owner;
+  DELETE FROM audit_log WHERE tenant = owner;
+  INSERT INTO audit_log (actor, action, subject) VALUES (actor, 'tenant.erased', owner);
+  INSERT INTO erasures VALUES (owner, clock()) ON CONFLICT (tenant) DO UPDATE SET up_to = excluded.up_to;
+END $$;
+
+-- The two steps of retention walk up the ids from `after`, and return where they stopped (null at the end).
+
+CREATE FUNCTION prune_deliveries(cutoff timestamptz, after text) RETURNS text LANGUAGE plpgsql AS $$
+DECLARE
+  ids text[] := ARRAY(SELECT id FROM webhook_deliveries WHERE id > after AND id < first_id_at('dlv', cutoff) ORDER BY id LIMIT 500);
+BEGIN
+  PERFORM lock_endpoints(ARRAY(SELECT endpoint_id FROM webhook_deliveries WHERE id = ANY (ids)));
+  PERFORM fail_deliveries(ids, 'expired');
+  PERFORM erase_deliveries(ARRAY(SELECT id FROM webhook_deliveries WHERE id = ANY (ids) AND updated_at < cutoff));
+  RETURN ids[500];
+END $$;
+
+CREATE FUNCTION prune_events(cutoff timestamptz, after text) RETURNS text LANGUAGE plpgsql AS $$
+DECLARE
+  -- Locked first, so that the statement after sees any delivery that a recovery has just added.
+  ids text[] := ARRAY(SELECT id FROM webhook_events WHERE id > after AND id < first_id_at('evt', cutoff)
+    ORDER BY id LIMIT 500 FOR UPDATE SKIP LOCKED);
+BEGIN
+  DELETE FROM webhook_events e WHERE id = ANY (ids) AND NOT EXISTS (SELECT FROM webhook_deliveries WHERE event_id = e.id OFFSET 0);
+  RETURN ids[500];
+END $$;
+
+-- Returns whether there is more to do.
+CREATE FUNCTION prune_records(cutoff timestamptz) RETURNS boolean LANGUAGE plpgsql AS $$
+DECLARE
+  moment timestamptz := clock();
+  total int;
+BEGIN
+  WITH entries AS (
+    DELETE FROM audit_log WHERE id = ANY (ARRAY(SELECT id FROM audit_log WHERE id < first_id_at('aud', cutoff) LIMIT 500)) RETURNING 1
+  ), keys AS (
+    DELETE FROM api_keys WHERE id = ANY (ARRAY(SELECT id FROM api_keys WHERE expires_at < moment - interval '1 day' LIMIT 500)) RETURNING 1
+  ), counts AS (
+    DELETE FROM traffic WHERE ctid = ANY (ARRAY(SELECT ctid FROM traffic WHERE start < moment - interval '8 days' LIMIT 500)) RETURNING 1
+  )
+  SELECT count(*) INTO total FROM (TABLE entries UNION ALL TABLE keys UNION ALL TABLE counts) pruned;
+  RETURN total > 0;
+END $$;

@@ -1,0 +1,59 @@
+import { randomBytes } from 'node:crypto';
+import type { ApiKey, CreatedApiKey } from '../schemas/api-key.js';
+import { sha256 } from '../secrets/keyring.js';
+import type { Database } from './database.js';
+import { listPage, type PageQuery, type Scope } from './page.js';
+
+const COLUMNS = 'id, role, tenant, description, expires_at, created_at';
+const UNEXPIRED = 'coalesce(expires_at > hookwright.clock(), true)';
+
+export const generateApiKey = () => `hwk_${randomBytes(32).toString('base64url')}`;
+
+export async function createApiKey(
+  db: Database,
+  { role, tenant, description, expires_at }: Omit<ApiKey, 'id' | 'created_at'>,
+  actor: string,
+): Promise<CreatedApiKey> {
+  const key = generateApiKey();
+  const [made] = await db.rows<ApiKey>(
+    `WITH made AS (
+       INSERT INTO hookwright.api_keys (${COLUMNS}, key_hash)
+       VALUES (hookwright.new_id('key', hookwright.clock()), $1, $2, $3, $4, hookwright.clock(), $5) RETURNING ${COLUMNS}
+     ), audited AS (
+       INSERT INTO hookwright.audit_log (tenant, actor, action, subject) SELECT tenant, $6, 'api_key.created', id FROM made
+     ) TABLE made`,
+    [role, tenant, description, expires_at, sha256(key), actor],
+  );
+  return { ...(made as ApiKey), key };
+}
+
+/** The unexpired key for each hash, in order. */
+export async function findApiKeys(db: Database, hashes: string[]): Promise<(ApiKey | undefined)[]> {
+  const rows = await db.rows<ApiKey & { key_hash: string }>(
+    `SELECT ${COLUMNS}, key_hash FROM hookwright.api_keys WHERE key_hash = ANY ($1) AND ${UNEXPIRED}`,
+    [[...new Set(hashes)]],
+  );
+  const byHash = new Map(rows.map(({ key_hash, ...key }) => [key_hash, key]));
+  return hashes.map((hash) => byHash.get(hash));
+}
+
+export function hasOperatorKey(db: Database): Promise<boolean> {
+  return db.value(
+    `SELECT EXISTS (SELECT FROM hookwright.api_keys WHERE role = 'admin' AND tenant IS NULL AND ${UNEXPIRED})`,
+  );
+}
+
+export function listApiKeys(db: Database, scope: Scope, query: PageQuery) {
+  return listPage<ApiKey>(db, { table: 'api_keys', columns: COLUMNS, idPrefix: 'key' }, scope, query);
+}
+
+/** False if there is no such key within the scope. */
+export async function deleteApiKey(db: Database, scope: Scope, id: string, actor: string): Promise<boolean> {
+  const deleted = await db.rows(
+    `WITH deleted AS (DELETE FROM hookwright.api_keys WHERE id = $1 AND ($2::text IS NULL OR tenant = $2) RETURNING *)
+     INSERT INTO hookwright.audit_log (tenant, actor, action, subject)
+     SELECT tenant, $3, 'api_key.deleted', id FROM deleted RETURNING id`,
+    [id, scope.tenant, actor],
+  );
+  return deleted.length > 0;
+}

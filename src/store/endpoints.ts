@@ -1,0 +1,111 @@
+import pg from 'pg';
+import type { Endpoint, EndpointPatch, RetrySchedule } from '../schemas/endpoint.js';
+import { Refusal } from '../schemas/problem.js';
+import type { Sealed } from '../secrets/keyring.js';
+import type { Database } from './database.js';
+import { listPage, type PageQuery, type Scope } from './page.js';
+import { asRefusal } from './refusals.js';
+
+export type Limit = 'max_retries' | 'timeout_seconds' | 'max_concurrency' | 'rate_limit';
+
+type Sealable = 'headers' | 'auth' | 'client_certificate' | 'public_key' | `previous_${string}`;
+
+export interface EndpointRow extends Omit<Endpoint, Sealable | 'event_type' | 'health'>, Sealed {
+  version: number;
+  url_trusted: boolean;
+  filter_path: string | null;
+  secret_hash: string;
+  /** The retry settings that were given, and the default schedule at the endpoint's creation. */
+  chosen: Pick<EndpointPatch, 'max_retries' | 'retry_schedule' | 'auto_recover'> & { default_schedule?: RetrySchedule };
+  /** The limits as they were last set by a key that is not a portal's. */
+  ceilings: Partial<Record<Limit, number | null>>;
+}
+
+export type EndpointValues = Omit<EndpointRow, 'created_at' | 'updated_at' | 'failing_since'>;
+
+/** For the audit log. */
+export interface Change {
+  actor: string;
+  action: string;
+  fields: string[];
+}
+
+const COLUMNS = 't.*, (SELECT failing_since FROM hookwright.endpoint_states WHERE endpoint_id = t.id)';
+
+export const newEndpointId = (db: Database) => db.value<string>(`SELECT hookwright.new_id('ep', hookwright.clock())`);
+
+export function readEndpoints(db: Database, ids: string[]): Promise<EndpointRow[]> {
+  return db.rows(`SELECT ${COLUMNS} FROM hookwright.webhook_endpoints t WHERE id = ANY ($1) AND deleted_at IS NULL`, [
+    ids,
+  ]);
+}
+
+const HEALTH = {
+  disabled: ['NOT t.active'],
+  failing: ['t.active', 't.id IN (SELECT endpoint_id FROM hookwright.endpoint_states WHERE failing_since IS NOT NULL)'],
+  healthy: ['t.active', '(SELECT failing_since FROM hookwright.endpoint_states WHERE endpoint_id = t.id) IS NULL'],
+};
+
+export function listEndpoints(
+  db: Database,
+  scope: Scope,
+  { external_id, health, ...page }: PageQuery & { external_id?: string; health?: Endpoint['health'] },
+) {
+  const listing = {
+    table: 'webhook_endpoints',
+    columns: COLUMNS,
+    idPrefix: 'ep',
+    indexed: { external_id },
+    conditions: ['t.deleted_at IS NULL', ...(health ? HEALTH[health] : [])],
+    conditionIsIndexed: health === 'disabled' || health === 'failing',
+  };
+  return listPage<EndpointRow>(db, listing, scope, page);
+}
+
+async function explain(db: Database, error: unknown, { tenant, external_id }: EndpointValues): Promise<never> {
+  if (!(error instanceof pg.DatabaseError && error.constraint === 'endpoints_external_id')) throw asRefusal(error);
+  const endpoint_id = await db.value<string | undefined>(
+    'SELECT id FROM hookwright.webhook_endpoints WHERE tenant = $1 AND external_id = $2',
+    [tenant, external_id],
+  );
+  throw new Refusal(409, `The endpoint ${endpoint_id ?? 'just deleted'} already has this external_id.`, {
+    endpoint_id,
+  });
+}
+
+export async function createEndpoint(
+  db: Database,
+  endpoint: EndpointValues,
+  mostPerTenant: number,
+  change: Omit<Change, 'action'>,
+) {
+  await db
+    .rows('SELECT hookwright.create_endpoint($1, $2, $3, $4)', [endpoint, mostPerTenant, change.actor, change.fields])
+    .catch((error: unknown) => explain(db, error, endpoint));
+}
+
+/** False if the endpoint has changed since `endpoint.version` was read. */
+export function updateEndpoint(db: Database, endpoint: EndpointValues, { actor, action, fields }: Change) {
+  const values = [endpoint.id, endpoint.version, endpoint, actor, action, fields];
+  return db
+    .value<boolean>('SELECT hookwright.update_endpoint($1, $2, $3, $4, $5, $6)', values)
+    .catch((error: unknown) => explain(db, error, endpoint));
+}
+
+export async function deleteEndpoint(db: Database, id: string, actor: string) {
+  await db.rows('SELECT hookwright.delete_endpoints($1, $2)', [[id], actor]);
+}
+
+export function secretUsedElsewhere(db: Database, hashes: string[], tenant: string): Promise<boolean> {
+  return db.value(
+    'SELECT EXISTS (SELECT FROM hookwright.webhook_endpoints WHERE secret_hash = ANY ($1) AND tenant <> $2)',
+    [hashes, tenant],
+  );
+}
+
+export function subscribesTo(db: Database, id: string, eventType: string): Promise<boolean> {
+  return db.value(
+    'SELECT event_types && hookwright.patterns_for(left($2, 256)) FROM hookwright.webhook_endpoints WHERE id = $1',
+    [id, eventType],
+  );
+}

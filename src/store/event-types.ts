@@ -1,0 +1,28 @@
+import type { Page } from '../schemas/common.js';
+import type { EventType } from '../schemas/event-type.js';
+import type { Database } from './database.js';
+import type { PageQuery } from './page.js';
+
+const COLUMNS = 'name, description, example::json, updated_at';
+
+export async function putEventType(db: Database, name: string, description: string, example: unknown) {
+  const [entry] = await db.rows<EventType>(
+    `INSERT INTO hookwright.event_types VALUES ($1, $2, $3, hookwright.clock())
+     ON CONFLICT (name) DO UPDATE SET description = $2, example = $3, updated_at = excluded.updated_at
+     RETURNING ${COLUMNS}`,
+    [name, description, JSON.stringify(example ?? null)],
+  );
+  return entry as EventType;
+}
+
+export async function listEventTypes(db: Database, { limit, cursor = '' }: PageQuery): Promise<Page<EventType>> {
+  const rows = await db.rows<EventType>(
+    `SELECT ${COLUMNS} FROM hookwright.event_types WHERE name > $1 ORDER BY name LIMIT $2`,
+    [cursor, limit + 1],
+  );
+  return { data: rows.slice(0, limit), next_cursor: (rows[limit] && rows[limit - 1]?.name) ?? null };
+}
+
+export async function deleteEventType(db: Database, name: string): Promise<boolean> {
+  return (await db.rows('DELETE FROM hookwright.event_types WHERE name = $1 RETURNING name', [name])).length > 0;
+}

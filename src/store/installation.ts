@@ -1,0 +1,60 @@
+import { openCredentials, sealCredentials } from '../secrets/credentials.js';
+import type { Keyring, Sealed } from '../secrets/keyring.js';
+import type { Database } from './database.js';
+
+/** Throws unless the keyring opens everything in the database. Returns the fingerprints in use. */
+export async function checkMasterKeys(db: Database, keyring: Keyring): Promise<string[]> {
+  const inUse = await db.value<string[]>(`
+    WITH RECURSIVE used (fingerprint) AS (
+      SELECT min(sealed_with) FROM hookwright.webhook_endpoints
+      UNION ALL
+      SELECT (SELECT min(sealed_with) FROM hookwright.webhook_endpoints WHERE sealed_with > fingerprint)
+      FROM used WHERE fingerprint IS NOT NULL
+    )
+    SELECT array_remove(ARRAY(TABLE used UNION SELECT master_key_fingerprint FROM hookwright.settings), NULL)`);
+  const missing = inUse.find((fingerprint) => !keyring.fingerprints.includes(fingerprint));
+  if (missing === undefined) return inUse;
+  throw new Error(
+    `HOOKWRIGHT_MASTER_KEY is not the key that this database uses (fingerprint ${missing}). ` +
+      'To change keys, list the new one and the old one, and run `hookwright reseal`.',
+  );
+}
+
+export async function storeSettings(db: Database, keyring: Keyring, maxPayloadBytes: number, requireTenant: boolean) {
+  await db.rows(
+    `UPDATE hookwright.settings SET max_payload_bytes = $1, require_tenant = $2,
+       master_key_fingerprint = coalesce(master_key_fingerprint, $3)`,
+    [maxPayloadBytes, requireTenant, keyring.fingerprints[0]],
+  );
+}
+
+/** Seals every endpoint under the first master key, beside a running service. Returns how many it changed. */
+export async function reseal(db: Database, keyring: Keyring): Promise<number> {
+  await checkMasterKeys(db, keyring);
+  const [first, ...older] = keyring.fingerprints;
+  let total = 0;
+  for (;;) {
+    const endpoints = await db.rows<Sealed & { id: string; version: number }>(
+      `SELECT id, version, sealed, sealed_with FROM hookwright.webhook_endpoints
+       WHERE sealed_with = ANY ($1) AND sealed_with <> $2 LIMIT 200`,
+      [older, first],
+    );
+    if (endpoints.length === 0) break;
+    const resealed = endpoints.map((endpoint) => ({
+      ...endpoint,
+      ...sealCredentials(keyring, endpoint.id, openCredentials(keyring, endpoint)),
+    }));
+    // One that is being edited is passed over, and comes up again in the next round.
+    const changed = await db.rows(
+      `UPDATE hookwright.webhook_endpoints e
+       SET sealed = r.sealed, sealed_with = r.sealed_with, secret_hash = r.secret_hash, version = e.version + 1
+       FROM json_populate_recordset(NULL::hookwright.webhook_endpoints, $1) r,
+         LATERAL (SELECT FROM hookwright.webhook_endpoints WHERE id = r.id FOR NO KEY UPDATE SKIP LOCKED) unlocked
+       WHERE e.id = r.id AND e.version = r.version RETURNING e.id`,
+      [JSON.stringify(resealed)],
+    );
+    total += changed.length;
+  }
+  await db.rows('UPDATE hookwright.settings SET master_key_fingerprint = $1', [first]);
+  return total;
+}

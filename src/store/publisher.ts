@@ -1,0 +1,48 @@
+import type { NewEvent } from '../schemas/event.js';
+import type { Database } from './database.js';
+import { grouped } from './grouped.js';
+import { asRefusal } from './refusals.js';
+
+const GROUP_EVENTS = 500;
+const GROUP_CHARACTERS = 4 * 1024 * 1024;
+
+export interface EventToPublish extends Omit<NewEvent, 'payload'> {
+  /** Valid JSON text. */
+  payload: string;
+  traceparent?: string;
+  only_endpoint_id?: string;
+}
+
+export interface Published {
+  /** False if an earlier event had this idempotency key. */
+  fresh: boolean;
+  /** An AcceptedEvent, as JSON text. */
+  answer: string;
+}
+
+/** Publishes all of the events or none. */
+export type Publish = (
+  events: EventToPublish[],
+  fieldOf?: (field: string, index: number) => string,
+) => Promise<Published[]>;
+
+const weigh = (events: EventToPublish[]) =>
+  events.reduce((sum, { payload }) => sum + Math.max(1 / GROUP_EVENTS, payload.length / GROUP_CHARACTERS), 0);
+
+export function createPublisher(db: Database, onPublished: (count: number) => void): Publish {
+  const publish = grouped(async (requests: EventToPublish[][]) => {
+    const events = requests.flat();
+    const published = await db.rows<Published>('SELECT * FROM hookwright.accept_events($1, $2, $3)', [
+      JSON.stringify(events.map((event) => ({ ...event, payload: undefined }))),
+      events.map(({ payload }) => payload).join('\u0001'),
+      requests.length > 1 ? '50ms' : '3s',
+    ]);
+    onPublished(published.filter(({ fresh }) => fresh).length);
+    return requests.map(({ length }) => published.splice(0, length));
+  }, weigh);
+
+  return (events, fieldOf) =>
+    publish(events).catch((error: unknown) => {
+      throw asRefusal(error, fieldOf);
+    });
+}

@@ -1,0 +1,12 @@
+import pg from 'pg';
+import { invalidField } from '../schemas/problem.js';
+
+const STATUS_OF_RULE: Record<string, number> = { payload_size: 413, idempotency_key_reused: 409 };
+
+/** Turns what SQL's `refuse` raises into a refusal. `fieldOf` names a field of the event with that index. */
+export function asRefusal(error: unknown, fieldOf: (field: string, index: number) => string = (field) => field) {
+  if (!(error instanceof pg.DatabaseError) || !error.column || !error.constraint) return error;
+  const { column, constraint, message, detail } = error;
+  const cause = message.slice(column.length + 1);
+  return invalidField(fieldOf(column, Number(detail)), constraint, cause, STATUS_OF_RULE[constraint]);
+}
