@@ -1,0 +1,137 @@
+import { randomBytes } from 'node:crypto';
+import type { HeldAttempts } from '../activities/held-attempts.js';
+import type { Lease } from '../activities/outcome.js';
+import type { Log } from '../log.js';
+import type { Database } from '../store/database.js';
+import { claim } from '../store/leases.js';
+import type { Alarm } from './alarm.js';
+import type { Launcher } from './launcher.js';
+import type { Starter } from './starter.js';
+
+/** Workflows on their way to a send. More would only queue for the CPU, ahead of newer events. */
+const MOST_STARTING = 48;
+const MOST_IN_BATCH_CLAIM = 1000;
+/** Polling starts briskly after any work, and slows down while there is none. */
+const POLL_MS = { least: 5, most: 50 };
+const PAUSE_AFTER_FAULT_MS = 500;
+const STALLED_AFTER_MS = 15_000;
+
+export interface DispatcherParts {
+  db: Database;
+  held: HeldAttempts;
+  launcher: Launcher;
+  starter: Starter;
+  alarm: Alarm;
+  log: Log;
+  lane: 'workflow' | 'batch';
+  capacity: number;
+}
+
+interface Timer {
+  attempts: number;
+  answer: (lease: Lease | null) => void;
+}
+
+/** Claims what is due, within this worker's free slots, and has a workflow run each. */
+export class Dispatcher {
+  private timers = new Map<string, Timer>();
+  private stopped = false;
+  private lastRoundAt = performance.now();
+  private sweptAt = 0;
+  private fault?: string;
+
+  constructor(private readonly parts: DispatcherParts) {}
+
+  get working(): boolean {
+    return this.fault === undefined && performance.now() - this.lastRoundAt < STALLED_AFTER_MS;
+  }
+
+  /** A woken workflow's retry joins the next claim. Null leaves the delivery to a later one, and a new run. */
+  claimRetry(deliveryId: string, attempts: number): Promise<Lease | null> {
+    return new Promise((answer) => {
+      if (this.stopped) return answer(null);
+      this.timers.get(deliveryId)?.answer(null);
+      this.timers.set(deliveryId, { attempts, answer });
+      this.parts.alarm.ring();
+    });
+  }
+
+  async run() {
+    const { alarm, log } = this.parts;
+    let pause = POLL_MS.least;
+    while (!this.stopped) {
+      try {
+        const claimed = await this.round();
+        if (this.fault !== undefined) log.info('dispatching again');
+        this.fault = undefined;
+        this.lastRoundAt = performance.now();
+        pause = claimed > 0 ? POLL_MS.least : Math.min(pause * 2, POLL_MS.most);
+        if (claimed === 0) await alarm.wait(pause);
+      } catch (error) {
+        if (this.fault !== (error as Error).message) log.error({ err: error }, 'cannot dispatch; retrying');
+        this.fault = (error as Error).message;
+        await alarm.wait(PAUSE_AFTER_FAULT_MS, { deaf: true });
+      }
+    }
+    this.parts.launcher.closeBatch();
+    for (const { answer } of this.timers.values()) answer(null);
+  }
+
+  stop() {
+    this.stopped = true;
+    this.parts.alarm.ring();
+  }
+
+  private async round(): Promise<number> {
+    const { held, launcher, starter, lane, capacity } = this.parts;
+    this.parts.alarm.reset();
+    const batch = lane === 'batch' ? launcher.currentBatch() : undefined;
+    await this.releaseLate();
+    if (launcher.failure) {
+      await starter.prepare();
+      const { failure } = launcher;
+      launcher.failure = undefined;
+      throw failure as Error;
+    }
+    // What was sent during an outage is recorded first, or its expired lease would be claimed and sent again.
+    if (held.unrecorded > 0) throw new Error('Attempts are waiting for Postgres to record them.');
+
+    const room = MOST_STARTING - launcher.starting;
+    // Waiting for a third of the room to be free makes for fewer, larger claims.
+    if (room < MOST_STARTING / 3 && this.timers.size === 0) return 0;
+    const most = Math.max(batch && room > 0 ? MOST_IN_BATCH_CLAIM : room, 0) + this.timers.size;
+    const token = randomBytes(9).toString('base64url');
+    const claimedAt = performance.now();
+    const timers = new Map(this.timers);
+    const grants = await claim(this.parts.db, {
+      token,
+      most,
+      free: capacity - held.slots,
+      held: held.slotsByTenant,
+      timers: timers.size > 0 ? Object.fromEntries([...timers].map(([id, { attempts }]) => [id, attempts])) : undefined,
+      batchId: batch?.id,
+    });
+
+    const batched = batch ? grants.filter(({ attempt_count }) => attempt_count === 0) : [];
+    const alone = batch ? grants.filter(({ attempt_count }) => attempt_count > 0) : grants;
+    for (const attempt of held.hold(alone, token, claimedAt, true)) {
+      const timer = timers.get(attempt.grant.delivery_id);
+      if (timer) timer.answer(launcher.assign(attempt));
+      else void launcher.launch(attempt);
+    }
+    for (const [id, timer] of timers) {
+      timer.answer(null);
+      if (this.timers.get(id) === timer) this.timers.delete(id);
+    }
+    if (batch && batched.length > 0)
+      await launcher.launchInBatch(batch, held.hold(batched, token, claimedAt, false), token);
+    return grants.length;
+  }
+
+  /** A workflow that was terminated or lost before its send leaves its attempt behind. */
+  private async releaseLate() {
+    if (performance.now() - this.sweptAt < 1000) return;
+    this.sweptAt = performance.now();
+    await this.parts.held.release([...this.parts.held.all].filter(({ tooLate }) => tooLate));
+  }
+}

@@ -1,0 +1,39 @@
+import { loadClientConnectConfig } from '@temporalio/envconfig';
+import { makeTelemetryFilterString, NativeConnection, Runtime, type LogLevel } from '@temporalio/worker';
+import type { Log } from './log.js';
+import type { Settings } from './settings.js';
+
+/** Temporal's standard settings, Cloud's included. */
+export function temporalConnectionOptions({ env }: Settings) {
+  try {
+    return loadClientConnectConfig({ overrideEnvVars: env, disableFile: true }).connectionOptions;
+  } catch (error) {
+    throw new Error(`TEMPORAL_TLS_* is not valid: ${(error as Error).message}`, { cause: error });
+  }
+}
+
+export const connectWorker = (settings: Settings) => NativeConnection.connect(temporalConnectionOptions(settings));
+
+/** Sends the SDK's warnings to our log, and leaves signals to us. Once for each process, before any connection. */
+export function installTemporalRuntime(log: Log) {
+  function write(level: LogLevel, message: string, meta: Record<string, unknown> = {}) {
+    // TMPRL1104 warns of a long workflow task, which here is only a slow receiver.
+    if ((level !== 'WARN' && level !== 'ERROR') || message.includes('TMPRL1104')) return;
+    const facts = { source: 'temporal', workflow_id: meta.workflowId, err: meta.error };
+    log[level === 'WARN' ? 'warn' : 'error'](facts, message);
+  }
+  const at = (level: LogLevel) => write.bind(undefined, level);
+
+  Runtime.install({
+    logger: {
+      log: write,
+      trace: at('TRACE'),
+      debug: at('DEBUG'),
+      info: at('INFO'),
+      warn: at('WARN'),
+      error: at('ERROR'),
+    },
+    telemetryOptions: { logging: { filter: makeTelemetryFilterString({ core: 'WARN', other: 'ERROR' }), forward: {} } },
+    shutdownSignals: [],
+  });
+}

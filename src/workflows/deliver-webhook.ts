@@ -1,0 +1,26 @@
+import { sleep } from '@temporalio/workflow';
+import type { Lease, Outcome } from '../activities/outcome.js';
+import { steps } from './steps.js';
+
+const { validateTarget, signRequest, sendRequest, recordAttempt, claimRetry } = steps;
+
+/** `parked`: the endpoint had no room for the retry. The delivery waits as a row, and this id is started again. */
+export type DeliveryResult = Exclude<Outcome, { status: 'retrying' }> | { status: 'parked'; attempts: number };
+
+/** One delivery, from the lease that the dispatcher claimed for it to its end. */
+export async function deliverWebhook(firstLease: Lease): Promise<DeliveryResult> {
+  let lease = firstLease;
+  for (;;) {
+    if ((await validateTarget(lease)) === 'passed' && (await signRequest(lease)) === 'signed') {
+      await sendRequest(lease);
+    }
+    const outcome = await recordAttempt(lease);
+    if (outcome.status !== 'retrying') return outcome;
+
+    await sleep(outcome.wait_ms, { summary: `Wait before attempt ${outcome.attempts + 1}` });
+
+    const next = await claimRetry(lease.id, outcome.attempts);
+    if (!next) return { status: 'parked', attempts: outcome.attempts };
+    lease = next;
+  }
+}
