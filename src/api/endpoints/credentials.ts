@@ -1,0 +1,103 @@
+import { isOperator, type Caller } from '../../schemas/api-key.js';
+import { MASK } from '../../schemas/common.js';
+import type { EndpointPatch } from '../../schemas/endpoint.js';
+import { invalidField } from '../../schemas/problem.js';
+import type { Credentials } from '../../secrets/credentials.js';
+import { signatureHeaderNames, type SignatureScheme } from '../../signing/index.js';
+import type { Transport } from '../../transport/index.js';
+
+const RESERVED_HEADER = new RegExp(
+  '^(host|expect|connection|keep-alive|te|trailer|transfer-encoding|upgrade|proxy-.*|content-(length|type|encoding)' +
+    '|traceparent|__proto__|webhook-(id|timestamp|signature)' +
+    '|x-webhook-(event|delivery|attempt|timestamp|signature|signature-next))$',
+);
+
+/** A lone user name is a token, and as secret as a password. */
+export function maskUrl(raw: string): string {
+  const url = URL.parse(raw);
+  if (!url?.username && !url?.password) return raw;
+  url[url.password ? 'password' : 'username'] = MASK;
+  return url.href;
+}
+
+function unmask(field: string, given: string, stored: string | undefined): string {
+  if (given !== MASK) return given;
+  if (stored === undefined)
+    throw invalidField(field, 'invalid_value', 'has no stored value to keep; give the real one');
+  return stored;
+}
+
+/** The URL to store. One that is sent back as it was shown stays as it is, trusted or not. */
+export async function vetUrl(
+  transport: Transport,
+  caller: Caller,
+  field: string,
+  given: string,
+  stored: { url: string; trusted: boolean } | undefined,
+): Promise<{ url: string; trusted: boolean }> {
+  const same = stored && [stored.url, maskUrl(stored.url)].includes(given.trim());
+  if (same && (stored.trusted || !isOperator(caller))) return stored;
+
+  const trusted = isOperator(caller);
+  const checked = await transport.checkRegistration(given, trusted);
+  if (!checked.ok) throw invalidField(field, checked.code, checked.message);
+
+  const url = new URL(given.trim());
+  const secretPart = url.password ? 'password' : 'username';
+  if (url[secretPart] !== MASK) return { url: given.trim(), trusted };
+  const before = URL.parse(stored?.url ?? '');
+  url[secretPart] = unmask(field, MASK, (before?.origin === url.origin && before[secretPart]) || undefined);
+  return { url: url.href, trusted };
+}
+
+function mergeHeaders(given: Record<string, string>, stored: Record<string, string>) {
+  const kept = new Map(Object.entries(stored).map(([name, value]) => [name.toLowerCase(), value]));
+  return Object.fromEntries(
+    Object.entries(given).map(([name, value]) => [
+      name,
+      unmask(`headers.${name}`, value.trim(), kept.get(name.toLowerCase())),
+    ]),
+  );
+}
+
+export function refuseClashingHeaders({ headers, auth, url }: Credentials, schemes: SignatureScheme[]) {
+  const authorizes = auth !== undefined || maskUrl(url) !== url;
+  const taken = new Set([...signatureHeaderNames(schemes), ...(authorizes ? ['authorization'] : [])]);
+  const seen = new Set<string>();
+  for (const given of Object.keys(headers)) {
+    const name = given.toLowerCase();
+    if (RESERVED_HEADER.test(name) || taken.has(name)) {
+      throw invalidField(`headers.${given}`, 'reserved_header', 'is set by Hookwright and cannot be replaced');
+    }
+    if (seen.has(name)) throw invalidField(`headers.${given}`, 'invalid_value', 'is given twice, in different case');
+    seen.add(name);
+  }
+}
+
+/** The write-only parts of an endpoint after a patch, apart from its URL. */
+export async function applyCredentials(
+  transport: Transport,
+  stored: Credentials,
+  { headers, auth, client_certificate }: EndpointPatch,
+  caller: Caller,
+): Promise<Credentials> {
+  const next = { ...stored };
+  if (headers !== undefined) next.headers = mergeHeaders(headers ?? {}, stored.headers);
+
+  if (auth === null) delete next.auth;
+  if (auth) {
+    const before = stored.auth && { url: stored.auth.token_url, trusted: stored.auth.trusted };
+    const { url, trusted } = await vetUrl(transport, caller, 'auth.token_url', auth.token_url, before);
+    const client_secret = unmask('auth.client_secret', auth.client_secret, stored.auth?.client_secret);
+    next.auth = { ...auth, token_url: url, trusted, client_secret };
+  }
+
+  if (client_certificate === null) delete next.client_certificate;
+  if (client_certificate) {
+    const key = unmask('client_certificate.key', client_certificate.key, stored.client_certificate?.key);
+    next.client_certificate = { cert: client_certificate.cert, key };
+    const fault = transport.checkClientCertificate(next.client_certificate);
+    if (fault) throw invalidField('client_certificate', 'invalid_certificate', fault);
+  }
+  return next;
+}

@@ -1,0 +1,66 @@
+import { waitsOf } from '../../retry/policy.js';
+import type { Caller } from '../../schemas/api-key.js';
+import type { EndpointPatch } from '../../schemas/endpoint.js';
+import { invalidField } from '../../schemas/problem.js';
+import type { EndpointValues, Limit } from '../../store/endpoints.js';
+
+export const DEFAULT_LIMITS = { max_retries: 3, timeout_seconds: 15, max_concurrency: 32, rate_limit: null };
+
+/** With the standard schedule, these last over five days, so that an outage reorders nothing. */
+const ORDERED_ATTEMPTS = 12;
+
+type Current = Pick<EndpointValues, Limit | 'chosen' | 'ceilings' | 'ordered'>;
+
+function retrySettings(chosen: EndpointValues['chosen'], ordered: boolean) {
+  const { max_retries, retry_schedule, auto_recover, default_schedule } = chosen;
+  const ownPolicy = Boolean(max_retries ?? retry_schedule);
+  const inherited = ownPolicy ? null : (default_schedule ?? null);
+  const schedule = retry_schedule ?? (ordered ? 'standard' : inherited);
+  const scheduled = schedule ? waitsOf(schedule).length + 1 : DEFAULT_LIMITS.max_retries;
+  return {
+    retry_schedule: schedule,
+    max_retries: max_retries ?? (ordered && !retry_schedule ? ORDERED_ATTEMPTS : scheduled),
+    auto_recover: auto_recover ?? (!ownPolicy && !ordered),
+  };
+}
+
+function refuseRaisedLimits(before: Current, after: Current) {
+  // The presets' own attempts are defaults too.
+  const retry_schedule = after.chosen.retry_schedule === 'standard' ? 'standard' : undefined;
+  const preset = retrySettings({ default_schedule: after.chosen.default_schedule, retry_schedule }, after.ordered);
+  const ceilings = { ...DEFAULT_LIMITS, max_retries: preset.max_retries, ...before.ceilings };
+
+  for (const limit of Object.keys(DEFAULT_LIMITS) as Limit[]) {
+    const ceiling = ceilings[limit] ?? Infinity;
+    if ((after[limit] ?? Infinity) > Math.max(ceiling, before[limit] ?? Infinity)) {
+      throw invalidField(limit, 'forbidden', `may be at most ${ceiling}. Ask the operator to raise it`, 403);
+    }
+  }
+}
+
+/** An endpoint's retry and flow settings after a patch. Those that were never given follow from the ones that were. */
+export function applyDeliverySettings(current: Current, patch: EndpointPatch, caller: Caller) {
+  const chosen = { ...current.chosen };
+  for (const name of ['max_retries', 'retry_schedule', 'auto_recover'] as const) {
+    if (name in patch) Object.assign(chosen, { [name]: patch[name] });
+  }
+  const { ordered = current.ordered, rate_limit = current.rate_limit } = patch;
+  const { timeout_seconds = current.timeout_seconds, max_concurrency = current.max_concurrency } = patch;
+  const next = {
+    ...retrySettings(chosen, ordered),
+    chosen,
+    ordered,
+    rate_limit,
+    timeout_seconds: timeout_seconds ?? DEFAULT_LIMITS.timeout_seconds,
+    max_concurrency: max_concurrency ?? DEFAULT_LIMITS.max_concurrency,
+    ceilings: { ...current.ceilings },
+  };
+
+  if (caller.role === 'portal') refuseRaisedLimits(current, next);
+  else {
+    for (const limit of Object.keys(DEFAULT_LIMITS) as Limit[]) {
+      if (limit in patch || (limit === 'max_retries' && 'retry_schedule' in patch)) next.ceilings[limit] = next[limit];
+    }
+  }
+  return next;
+}

@@ -1,0 +1,34 @@
+import type { Caller } from '../../schemas/api-key.js';
+import { Refusal } from '../../schemas/problem.js';
+import { openCredentials, sealCredentials } from '../../secrets/credentials.js';
+import type { Keyring } from '../../secrets/keyring.js';
+import type { Database } from '../../store/database.js';
+import { readEndpoints, updateEndpoint, type Change, type EndpointValues } from '../../store/endpoints.js';
+import { visible } from '../access.js';
+import type { ApiParts } from '../parts.js';
+import type { Draft } from './draft.js';
+
+const MOST_TRIES = 20;
+
+export const findEndpoint = async (db: Database, caller: Caller, id: string) =>
+  visible(caller, await readEndpoints(db, [id]), 'endpoint');
+
+export const seal = (keyring: Keyring, { values, credentials }: Draft): EndpointValues => ({
+  ...values,
+  ...sealCredentials(keyring, values.id, credentials),
+});
+
+/** Reads, changes and writes, and starts over if someone else wrote in between. No lock is held meanwhile. */
+export async function editEndpoint(
+  { db, keyring }: ApiParts,
+  { caller, params }: { caller: Caller; params: { id: string } },
+  change: Omit<Change, 'actor'>,
+  edit: (draft: Draft) => Draft | Promise<Draft>,
+): Promise<Draft> {
+  for (let tries = 0; tries < MOST_TRIES; tries++) {
+    const values = await findEndpoint(db, caller, params.id);
+    const draft = await edit({ values, credentials: openCredentials(keyring, values) });
+    if (await updateEndpoint(db, seal(keyring, draft), { ...change, actor: caller.id })) return draft;
+  }
+  throw new Refusal(409, 'The endpoint keeps being changed by other requests. Try again.');
+}

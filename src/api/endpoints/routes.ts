@@ -1,0 +1,97 @@
+import { DEFAULT_TENANT, idParams, pageOf } from '../../schemas/common.js';
+import { createdEndpoint, endpoint, endpointPatch, endpointQuery, newEndpoint } from '../../schemas/endpoint.js';
+import { invalidField } from '../../schemas/problem.js';
+import { openCredentials } from '../../secrets/credentials.js';
+import {
+  createEndpoint,
+  deleteEndpoint,
+  listEndpoints,
+  newEndpointId,
+  type EndpointRow,
+} from '../../store/endpoints.js';
+import { MANAGERS, READERS, scopeOf } from '../access.js';
+import { noContent, type ApiParts, type App } from '../parts.js';
+import { applyPatch, blankDraft, present } from './draft.js';
+import { editEndpoint, findEndpoint, seal } from './edit.js';
+import { keysFor } from './secrets.js';
+
+export function endpointRoutes(app: App, parts: ApiParts) {
+  const { db, keyring, transport, settings } = parts;
+  const show = (row: EndpointRow) => present(row, openCredentials(keyring, row));
+
+  app.post(
+    '/endpoints',
+    {
+      config: MANAGERS,
+      schema: { summary: 'Register an endpoint', body: newEndpoint, response: { 201: createdEndpoint } },
+    },
+    async ({ caller, body }, reply) => {
+      const named = scopeOf(caller, body.tenant).tenant;
+      if (named === undefined && settings.HOOKWRIGHT_REQUIRE_TENANT) {
+        throw invalidField('tenant', 'tenant_required', 'is required (HOOKWRIGHT_REQUIRE_TENANT)');
+      }
+      const tenant = named ?? DEFAULT_TENANT;
+      const keys = await keysFor(parts, caller, tenant, body.secret);
+      const id = await newEndpointId(db);
+      const draft = await applyPatch(transport, blankDraft(id, tenant, keys, settings), body, caller);
+      const change = { actor: caller.id, fields: Object.keys(body) };
+      await createEndpoint(db, seal(keyring, draft), settings.HOOKWRIGHT_MAX_ENDPOINTS_PER_TENANT, change);
+      return reply.code(201).send({ ...show(await findEndpoint(db, caller, id)), secret: keys.secret });
+    },
+  );
+
+  app.get(
+    '/endpoints',
+    {
+      config: READERS,
+      schema: { summary: 'List endpoints', querystring: endpointQuery, response: { 200: pageOf(endpoint) } },
+    },
+    async ({ caller, query }) => {
+      const { data, next_cursor } = await listEndpoints(db, scopeOf(caller, query.tenant), query);
+      return { data: data.map(show), next_cursor };
+    },
+  );
+
+  app.get(
+    '/endpoints/:id',
+    { config: READERS, schema: { summary: 'Read an endpoint', params: idParams, response: { 200: endpoint } } },
+    async ({ caller, params }) => show(await findEndpoint(db, caller, params.id)),
+  );
+
+  app.patch(
+    '/endpoints/:id',
+    {
+      config: MANAGERS,
+      schema: {
+        summary: 'Change, deactivate or activate an endpoint',
+        description: 'A field that is left out stays as it is. Null returns it to its default.',
+        params: idParams,
+        body: endpointPatch,
+        response: { 200: endpoint },
+      },
+    },
+    async (request) => {
+      const { caller, params, body } = request;
+      const change = { action: 'endpoint.updated', fields: Object.keys(body) };
+      await editEndpoint(parts, request, change, (draft) => applyPatch(transport, draft, body, caller));
+      return show(await findEndpoint(db, caller, params.id));
+    },
+  );
+
+  app.delete(
+    '/endpoints/:id',
+    {
+      config: MANAGERS,
+      schema: {
+        summary: 'Delete an endpoint',
+        description: 'Its secrets are erased and its pending deliveries fail. Its history is kept.',
+        params: idParams,
+        response: { 204: noContent },
+      },
+    },
+    async ({ caller, params }, reply) => {
+      await deleteEndpoint(db, (await findEndpoint(db, caller, params.id)).id, caller.id);
+      return reply.code(204).send();
+    },
+  );
+}

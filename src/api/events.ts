@@ -1,0 +1,51 @@
+import type { FastifyRequest } from 'fastify';
+import { z } from 'zod';
+import { idParams, pageOf } from '../schemas/common.js';
+import { event, eventQuery } from '../schemas/event.js';
+import { eraseEvent, listEvents, readEvents, type EventRow } from '../store/events.js';
+import { ADMINS, READERS, scopeOf, visible } from './access.js';
+import { noContent, sendJson, type ApiParts, type App } from './parts.js';
+
+/** The payload is spliced in as text, since parsing it would reorder keys and round numbers. */
+const toJson = ({ payload, ...rest }: EventRow) => `${JSON.stringify(rest).slice(0, -1)},"payload":${payload}}`;
+
+export function eventRoutes(app: App, { db }: ApiParts) {
+  const find = async ({ caller, params }: FastifyRequest<{ Params: { id: string } }>) =>
+    visible(caller, await readEvents(db, [params.id]), 'event');
+
+  app.get(
+    '/events',
+    { config: READERS, schema: { summary: 'List events', querystring: eventQuery, response: { 200: pageOf(event) } } },
+    async ({ caller, query }, reply) => {
+      const { data, next_cursor } = await listEvents(db, scopeOf(caller, query.tenant), query);
+      return sendJson(reply, 200, `{"data":[${data.map(toJson).join()}],"next_cursor":${JSON.stringify(next_cursor)}}`);
+    },
+  );
+
+  app.get(
+    '/events/:id',
+    { config: READERS, schema: { summary: 'Read an event', params: idParams, response: { 200: event } } },
+    async (request, reply) => sendJson(reply, 200, toJson(await find(request))),
+  );
+
+  app.get(
+    '/events/:id/payload',
+    {
+      config: READERS,
+      schema: { summary: "Read an event's payload, byte for byte", params: idParams, response: { 200: z.unknown() } },
+    },
+    async (request, reply) => sendJson(reply, 200, (await find(request)).payload),
+  );
+
+  app.delete(
+    '/events/:id',
+    {
+      config: ADMINS,
+      schema: { summary: 'Erase an event and its deliveries', params: idParams, response: { 202: noContent } },
+    },
+    async (request, reply) => {
+      await eraseEvent(db, (await find(request)).id, request.caller.id);
+      return reply.code(202).send();
+    },
+  );
+}

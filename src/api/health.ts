@@ -1,0 +1,40 @@
+import { z } from 'zod';
+import { Refusal } from '../schemas/problem.js';
+import { PUBLIC } from './access.js';
+import type { ApiParts, App } from './parts.js';
+
+const tags = ['service'];
+const response = { 200: z.object({ status: z.literal('ok') }) };
+const OK = { status: 'ok' } as const;
+
+export function healthRoutes(app: App, { checkReady, scrape, metrics, log }: ApiParts) {
+  app.get(
+    '/healthz',
+    { config: PUBLIC, schema: { summary: 'Check that the process is up', tags, response } },
+    () => OK,
+  );
+
+  app.get(
+    '/readyz',
+    { config: PUBLIC, schema: { summary: 'Check that the process can do its job', tags, response } },
+    async () => {
+      await checkReady().catch((error: unknown) => {
+        log.warn({ err: error }, 'not ready');
+        throw new Refusal(503, 'Not ready: Postgres, Temporal or the worker is not answering. The log says which.');
+      });
+      return OK;
+    },
+  );
+
+  app.get(
+    '/metrics',
+    {
+      schema: {
+        summary: 'Read Prometheus metrics',
+        tags,
+        response: { 200: { description: 'Metrics.', content: { 'text/plain': { schema: z.string() } } } },
+      },
+    },
+    async (_request, reply) => reply.type(metrics.contentType).send(await scrape()),
+  );
+}

@@ -1,0 +1,71 @@
+import { z } from 'zod';
+import { auditEntry, auditQuery } from '../schemas/audit.js';
+import { name, pageOf } from '../schemas/common.js';
+import { overview, overviewQuery } from '../schemas/overview.js';
+import { notFound } from '../schemas/problem.js';
+import { listAuditEntries } from '../store/audit-log.js';
+import { covers } from '../store/page.js';
+import { readTraffic } from '../store/traffic.js';
+import { eraseTenant } from '../store/upkeep.js';
+import { readBacklog, readOldestDue } from '../store/vitals.js';
+import { ADMINS, READERS, scopeOf } from './access.js';
+import { noContent, type ApiParts, type App } from './parts.js';
+
+const tags = ['operations'];
+
+export function operationRoutes(app: App, { db }: ApiParts) {
+  app.get(
+    '/overview',
+    {
+      config: READERS,
+      schema: {
+        summary: 'Read recent traffic and the backlog',
+        tags,
+        querystring: overviewQuery,
+        response: { 200: overview },
+      },
+    },
+    async ({ caller, query }) => {
+      const { tenant } = scopeOf(caller, query.tenant);
+      const [traffic, backlog, oldest_due] = await Promise.all([
+        readTraffic(db, query.hours, tenant),
+        readBacklog(db, tenant),
+        readOldestDue(db, tenant),
+      ]);
+      return { ...traffic, ...backlog, oldest_due };
+    },
+  );
+
+  app.get(
+    '/audit-log',
+    {
+      config: ADMINS,
+      schema: {
+        summary: 'List who changed which endpoint or key',
+        tags,
+        querystring: auditQuery,
+        response: { 200: pageOf(auditEntry) },
+      },
+    },
+    ({ caller, query }) => listAuditEntries(db, scopeOf(caller, query.tenant), query),
+  );
+
+  app.delete(
+    '/tenants/:tenant',
+    {
+      config: ADMINS,
+      schema: {
+        summary: 'Erase a tenant',
+        description: 'Its endpoints and keys end at once. Workers erase a large history in the background.',
+        tags,
+        params: z.object({ tenant: name }),
+        response: { 202: noContent },
+      },
+    },
+    async ({ caller, params }, reply) => {
+      if (!covers(scopeOf(caller), params.tenant)) throw notFound('tenant');
+      await eraseTenant(db, params.tenant, caller.id);
+      return reply.code(202).send();
+    },
+  );
+}

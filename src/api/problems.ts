@@ -1,0 +1,52 @@
+import { STATUS_CODES } from 'node:http';
+import type { FastifyError, FastifyReply, FastifyRequest } from 'fastify';
+import type { Log } from '../log.js';
+import { invalidField, Refusal, type Problem } from '../schemas/problem.js';
+import { DatabaseUnavailable } from '../store/database.js';
+
+/** Serialisation failure, deadlock, lock timeout: nothing was changed, and a second try is likely to pass. */
+const CONTENDED = ['40001', '40P01', '55P03'];
+
+function toRefusal(error: FastifyError, request: FastifyRequest): Refusal | undefined {
+  if ((error as Error) instanceof Refusal) return error as Error as Refusal;
+  if (error instanceof DatabaseUnavailable) return new Refusal(503, 'The database is unavailable. Try again shortly.');
+  if (CONTENDED.includes(error.code)) {
+    return new Refusal(
+      503,
+      'Another transaction holds what this request needs, such as its idempotency key. Try again.',
+    );
+  }
+  if (error.code === 'FST_ERR_CTP_BODY_TOO_LARGE') {
+    return invalidField('body', 'body_size', `must be at most ${request.routeOptions.bodyLimit} bytes`, 413);
+  }
+  return error.statusCode && error.statusCode < 500 ? new Refusal(error.statusCode, error.message) : undefined;
+}
+
+export function sendProblem(reply: FastifyReply, { status, message, extra }: Refusal) {
+  const problem: Problem = {
+    type: 'about:blank',
+    title: STATUS_CODES[status] ?? '',
+    status,
+    detail: message,
+    ...extra,
+  };
+  if (status === 401) reply.header('www-authenticate', 'Bearer');
+  if (status === 429 || status === 503) reply.header('retry-after', 1);
+  void reply.code(status).type('application/problem+json').send(JSON.stringify(problem));
+}
+
+export function problemHandler(log: Log) {
+  return (error: FastifyError, request: FastifyRequest, reply: FastifyReply) => {
+    const refusal = toRefusal(error, request);
+    if (!refusal) {
+      log.error(
+        { err: error, request_id: request.id, method: request.method, route: request.routeOptions.url },
+        'failed',
+      );
+    }
+    sendProblem(
+      reply,
+      refusal ?? new Refusal(500, `Hookwright failed. Its log has more, under request_id ${request.id}.`),
+    );
+  };
+}

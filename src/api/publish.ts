@@ -1,0 +1,100 @@
+import type { FastifyReply, FastifyRequest } from 'fastify';
+import { z } from 'zod';
+import { idParams } from '../schemas/common.js';
+import { acceptedEvent, acceptedEvents, dispatchedEvent, newEvent, newEvents, notQueued } from '../schemas/event.js';
+import type { NewEvent } from '../schemas/event.js';
+import { LIMITS } from '../schemas/limits.js';
+import { invalidField } from '../schemas/problem.js';
+import { readEndpoints, subscribesTo } from '../store/endpoints.js';
+import type { EventToPublish } from '../store/publisher.js';
+import { PUBLISHERS, tenantFor, visible } from './access.js';
+import { sendJson, type ApiParts, type App } from './parts.js';
+
+const headers = z.object({
+  'idempotency-key': z.string().optional().describe('The same as `idempotency_key` in the body.'),
+  traceparent: z.string().optional().describe('W3C trace context, which is passed on to receivers.'),
+});
+type Request = FastifyRequest<{ Headers: z.infer<typeof headers> }>;
+
+const repeated = acceptedEvent.describe('The first answer to this idempotency key.');
+
+function toPublish(request: Request, event: NewEvent, index: number, field?: string): EventToPublish {
+  return {
+    ...event,
+    payload: request.payloads[index] ?? '',
+    tenant: tenantFor(request.caller, event.tenant, field),
+    traceparent: request.headers.traceparent,
+  };
+}
+
+/** Header bytes reach us as Latin-1. They are read as UTF-8, so that a key means the same there as in a body. */
+function headerKey(request: Request): string | undefined {
+  const key = request.headers['idempotency-key'];
+  return key && Buffer.from(key, 'latin1').toString();
+}
+
+export function publishRoutes(app: App, { publish, db, settings }: ApiParts) {
+  const bodyLimit = settings.HOOKWRIGHT_MAX_PAYLOAD_BYTES + LIMITS.bodyBytes;
+
+  async function publishOne(request: Request, reply: FastifyReply, event: EventToPublish) {
+    const key = headerKey(request);
+    event.idempotency_key ??= key;
+    if (key !== undefined && key !== event.idempotency_key) {
+      throw invalidField('idempotency_key', 'invalid_value', 'differs from the Idempotency-Key header; give only one');
+    }
+    const [published] = await publish([event]);
+    return sendJson(reply, published?.fresh ? 202 : 200, published?.answer ?? '');
+  }
+
+  app.post(
+    '/events',
+    {
+      config: PUBLISHERS,
+      bodyLimit,
+      schema: { summary: 'Publish an event', headers, body: newEvent, response: { 202: acceptedEvent, 200: repeated } },
+    },
+    (request, reply) => publishOne(request, reply, toPublish(request, request.body, 0)),
+  );
+
+  app.post(
+    '/events/batch',
+    {
+      config: PUBLISHERS,
+      bodyLimit: Math.max(bodyLimit, LIMITS.batchBytes),
+      schema: { summary: 'Publish events, all or none', headers, body: newEvents, response: { 202: acceptedEvents } },
+    },
+    async (request, reply) => {
+      const key = headerKey(request);
+      const events = request.body.events.map((given, index) => {
+        const event = toPublish(request, given, index, `events.${index}.tenant`);
+        if (key) event.idempotency_key ??= `${key}:${index}`;
+        return event;
+      });
+      const published = await publish(events, (field, index) => `events.${index}.${field}`);
+      return sendJson(reply, 202, `{"data":[${published.map(({ answer }) => answer).join()}]}`);
+    },
+  );
+
+  app.post(
+    '/endpoints/:id/dispatch',
+    {
+      config: PUBLISHERS,
+      bodyLimit,
+      schema: {
+        summary: 'Publish an event to one endpoint alone',
+        params: idParams,
+        headers,
+        body: dispatchedEvent,
+        response: { 202: acceptedEvent, 200: z.union([repeated, notQueued]) },
+      },
+    },
+    async (request, reply) => {
+      const { id, tenant, active } = visible(request.caller, await readEndpoints(db, [request.params.id]), 'endpoint');
+      if (!active) return { message: 'Endpoint is inactive, no delivery queued.' };
+      if (!(await subscribesTo(db, id, request.body.event_type))) {
+        throw invalidField('event_type', 'not_subscribed', 'is not a type that this endpoint subscribes to');
+      }
+      return publishOne(request, reply, { ...toPublish(request, request.body, 0), tenant, only_endpoint_id: id });
+    },
+  );
+}

@@ -1,0 +1,76 @@
+import { randomUUID } from 'node:crypto';
+import Fastify from 'fastify';
+import { serializerCompiler, type ZodTypeProvider } from 'fastify-type-provider-zod';
+import type { z } from 'zod';
+import { LIMITS } from '../schemas/limits.js';
+import { parseOrRefuse, Refusal } from '../schemas/problem.js';
+import { guardRoutes } from './access.js';
+import { apiKeyRoutes } from './api-keys.js';
+import { consoleRoutes } from './console.js';
+import { deliveryRoutes } from './deliveries.js';
+import { endpointActionRoutes } from './endpoints/actions.js';
+import { endpointRoutes } from './endpoints/routes.js';
+import { eventTypeRoutes } from './event-types.js';
+import { eventRoutes } from './events.js';
+import { healthRoutes } from './health.js';
+import { parseJsonBodies } from './json-body.js';
+import { describeRoutes, openapiRoutes } from './openapi.js';
+import { operationRoutes } from './operations.js';
+import type { ApiParts, App } from './parts.js';
+import { problemHandler, sendProblem } from './problems.js';
+import { publishRoutes } from './publish.js';
+
+const API = [
+  publishRoutes,
+  eventRoutes,
+  endpointRoutes,
+  endpointActionRoutes,
+  deliveryRoutes,
+  eventTypeRoutes,
+  apiKeyRoutes,
+  operationRoutes,
+  openapiRoutes,
+  consoleRoutes,
+];
+
+/** A process that only works answers for its health and metrics alone. */
+export function createServer(servesApi: boolean, parts: ApiParts): App {
+  const handleError = problemHandler(parts.log);
+  const app = Fastify({
+    bodyLimit: LIMITS.bodyBytes,
+    requestTimeout: 60_000,
+    routerOptions: { maxParamLength: 4096, ignoreTrailingSlash: true },
+    genReqId: () => randomUUID(),
+    frameworkErrors: handleError,
+  }).withTypeProvider<ZodTypeProvider>();
+
+  app.setValidatorCompiler<z.ZodType>(({ schema }) => (input) => {
+    try {
+      return { value: parseOrRefuse(schema, input) };
+    } catch (error) {
+      return { error: error as Error };
+    }
+  });
+  app.setSerializerCompiler(serializerCompiler);
+  app.setErrorHandler(handleError);
+  app.setNotFoundHandler((_request, reply) => sendProblem(reply, new Refusal(404, 'There is no such route.')));
+
+  app.addHook('onRequest', (_request, reply, done) => {
+    reply.header('cache-control', 'no-store').header('x-content-type-options', 'nosniff');
+    done();
+  });
+  app.addHook('onResponse', (request, reply, done) => {
+    const route = request.routeOptions.url;
+    if (route) parts.metrics.requested(request.method, route, reply.statusCode, reply.elapsedTime);
+    done();
+  });
+  guardRoutes(app, parts);
+  parseJsonBodies(app);
+  describeRoutes(app);
+
+  void app.register((scope, _options, done) => {
+    for (const addRoutes of [healthRoutes, ...(servesApi ? API : [])]) addRoutes(scope.withTypeProvider(), parts);
+    done();
+  });
+  return app;
+}

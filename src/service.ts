@@ -1,0 +1,115 @@
+import { HeldAttempts } from './activities/held-attempts.js';
+import { createMaterialLoader } from './activities/materials.js';
+import { createServer } from './api/server.js';
+import { Alarm } from './dispatch/alarm.js';
+import { superviseWorker } from './dispatch/supervisor.js';
+import { runUpkeep } from './dispatch/upkeep.js';
+import { createLog, type Log } from './log.js';
+import { createMetrics } from './metrics.js';
+import type { Keyring } from './secrets/keyring.js';
+import { required, type Settings } from './settings.js';
+import { hasOperatorKey } from './store/api-keys.js';
+import { openDatabase, type Database } from './store/database.js';
+import { checkMasterKeys, storeSettings } from './store/installation.js';
+import { migrate, schemaState } from './store/migrations.js';
+import { createPublisher } from './store/publisher.js';
+import { temporalConnectionOptions } from './temporal.js';
+import { createTransport } from './transport/index.js';
+
+export type ServiceRole = 'api' | 'worker';
+
+export interface ServiceOptions {
+  roles?: ServiceRole[];
+  migrate?: boolean;
+  log?: Log;
+}
+
+export interface Service {
+  url: string;
+  stop: () => Promise<void>;
+}
+
+async function checkInstallation(db: Database, keyring: Keyring, settings: Settings, servesApi: boolean) {
+  const schema = await schemaState(db);
+  if (!schema.ok) throw new Error(schema.message);
+  await checkMasterKeys(db, keyring);
+  if (servesApi && !settings.HOOKWRIGHT_API_KEY && !(await hasOperatorKey(db))) {
+    throw new Error('HOOKWRIGHT_API_KEY is not set. Make one with `openssl rand -hex 24`.');
+  }
+  await storeSettings(db, keyring, settings.HOOKWRIGHT_MAX_PAYLOAD_BYTES, settings.HOOKWRIGHT_REQUIRE_TENANT);
+}
+
+/** The composition root: builds the parts of one process from its settings, and starts them. */
+export async function startService(settings: Settings, options: ServiceOptions = {}): Promise<Service> {
+  const { roles = ['api', 'worker'], log = createLog(settings.HOOKWRIGHT_LOG_LEVEL) } = options;
+  const [servesApi, works] = [roles.includes('api'), roles.includes('worker')];
+  const databaseUrl = required(settings, 'DATABASE_URL');
+  const keyring = required(settings, 'HOOKWRIGHT_MASTER_KEY');
+  if (works) {
+    required(settings, 'TEMPORAL_ADDRESS');
+    temporalConnectionOptions(settings);
+  }
+  if (options.migrate ?? true) await migrate(databaseUrl);
+
+  // The worker has its own connections, so that no flood of requests can keep it from claiming and recording.
+  const db = openDatabase(databaseUrl, 10);
+  const workerDb = openDatabase(databaseUrl, 8);
+  const transport = createTransport({
+    allowList: settings.HOOKWRIGHT_ALLOW_TARGETS,
+    dnsServers: settings.HOOKWRIGHT_DNS_SERVERS,
+    proxyUrl: settings.HOOKWRIGHT_PROXY_URL,
+  });
+  const close = () => Promise.all([transport.close(), db.close(), workerDb.close()]);
+
+  const metrics = createMetrics(db);
+  const alarm = new Alarm();
+  const publish = createPublisher(db, (count) => {
+    metrics.published(count);
+    alarm.ring();
+  });
+  const loadMaterials = createMaterialLoader(workerDb, keyring, transport);
+  const held = new HeldAttempts({ db: workerDb, transport, loadMaterials, log, metrics, onRoom: alarm.ring });
+
+  let worker: Awaited<ReturnType<typeof superviseWorker>> | undefined;
+  const server = createServer(servesApi, {
+    settings,
+    db,
+    keyring,
+    transport,
+    publish,
+    log,
+    metrics,
+    scrape: () => metrics.scrape(held.slots),
+    async checkReady() {
+      await db.value('SELECT 1');
+      if (works) await (worker?.check() ?? Promise.reject(new Error('The worker is starting.')));
+    },
+  });
+
+  let url: string;
+  try {
+    await checkInstallation(db, keyring, settings, servesApi);
+    url = await server.listen({ host: settings.HOST, port: settings.PORT }).catch((error: unknown) => {
+      throw new Error(`HOST and PORT cannot be listened on: ${(error as Error).message}`, { cause: error });
+    });
+  } catch (error) {
+    await close();
+    throw error;
+  }
+
+  const stopping = new AbortController();
+  const upkeep = works && runUpkeep(workerDb, settings.HOOKWRIGHT_RETENTION_DAYS, log, stopping.signal);
+  if (works) worker = await superviseWorker({ settings, db: workerDb, held, publish, alarm, log });
+  log.info({ roles, lane: settings.HOOKWRIGHT_LANE, host: settings.HOST, port: Number(new URL(url).port) }, 'started');
+
+  return {
+    url,
+    async stop() {
+      stopping.abort();
+      await Promise.all([server.close(), worker?.stop(), upkeep]);
+      held.close();
+      await close();
+      log.info('stopped');
+    },
+  };
+}
