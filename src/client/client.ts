@@ -17,7 +17,9 @@ export function createClient(options: ClientOptions) {
   const post = <Answer>(path: string, body?: object) => call<Answer>('POST', path, { body: JSON.stringify(body) });
   const publish = <Answer>(path: string, body: string) =>
     retrying(options.publishRetries ?? 4, () => call<Answer>('POST', path, { body }));
-  const perform = async (method: Method, path: string) => void (await request(method, path));
+  async function perform(method: Method, path: string): Promise<void> {
+    await request(method, path);
+  }
 
   const listing = <Item, ListQuery extends Query>(path: string) => ({
     /** One page. */

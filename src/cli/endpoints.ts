@@ -1,0 +1,114 @@
+import type { Command } from 'commander';
+import type { Recovery } from '../client/index.js';
+import { lowerCase, wholeNumber } from './arguments.js';
+import { endpointFields, withEndpointOptions, type EndpointOptions } from './endpoint-options.js';
+import type { ImportOptions } from './import-endpoints.js';
+import { addListCommand } from './listing.js';
+import { action, type Session } from './session.js';
+import { counted, remark } from './terminal.js';
+
+const SHOWN_ONCE = 'Keep the secret now: it is not shown again.';
+
+export function addEndpointCommands(program: Command): void {
+  const group = program.command('endpoints').description('manage where events go');
+
+  addListCommand(group, '/endpoints', ['id', 'tenant', 'health', 'event_types', 'url'])
+    .option('--external-id <id>', 'only the one with this id of yours')
+    .option('--health <health>', 'healthy, failing or disabled', lowerCase);
+  group
+    .command('get <id>')
+    .description('show an endpoint')
+    .action(action(async ({ client, show }, id: string) => show(await client.endpoints.get(id))));
+  withEndpointOptions(group.command('create <target-url>'))
+    .description('register an endpoint and show its secret')
+    .option('--tenant <tenant>', 'the tenant that it belongs to')
+    .option('--secret <secret>', 'an existing secret, in place of a generated one')
+    .action(action(create));
+  withEndpointOptions(group.command('update <id>').option('--target <url>', "the endpoint's new URL"))
+    .description('change an endpoint')
+    .action(action(update));
+  group
+    .command('import <file>')
+    .description('create or update endpoints from JSON Lines, matched by external_id')
+    .option('--dry-run', 'say what would change, and change nothing')
+    .option('--tenant <tenant>', 'for lines that name none')
+    .action(
+      action(async (session, file: string, options: ImportOptions) =>
+        (await import('./import-endpoints.js')).importEndpoints(session, file, options),
+      ),
+    );
+  group.command('pause <id>').description('hold its deliveries and queue no new ones').action(setActive(false));
+  group.command('resume <id>').description('activate it again').action(setActive(true));
+  group.command('test <id>').description('send it a test event').action(action(test));
+  group
+    .command('rotate-secret <id>')
+    .description('give it a new secret')
+    .option('--secret <secret>', 'in place of a generated one')
+    .option(
+      '--overlap-seconds <seconds>',
+      'how long the old one signs too: a day by default, 0 after a leak',
+      wholeNumber,
+    )
+    .action(action(rotateSecret));
+  group.command('expire-previous-secret <id>').description("end a rotation's overlap").action(action(endOverlap));
+  group
+    .command('recover <id>')
+    .description('send it the events that it missed')
+    .requiredOption('--since <time>', 'from this date or time, such as 2027-01-31')
+    .option('--until <time>', 'up to this date or time')
+    .action(action(recover));
+  group.command('delete <id>').description('delete it and fail its pending deliveries').action(action(remove));
+}
+
+async function create({ client, show }: Session, url: string, options: EndpointOptions) {
+  show(await client.endpoints.create({ ...(await endpointFields(options)), url }));
+  remark(SHOWN_ONCE);
+}
+
+async function update({ client, show }: Session, id: string, options: EndpointOptions, command: Command) {
+  // Taking the endpoint's URL for the server's would hand the API key to the receiver.
+  const server = URL.parse(command.optsWithGlobals<{ url: string }>().url);
+  if (command.getOptionValueSourceWithGlobals('url') === 'cli' && server?.pathname !== '/') {
+    throw new Error(
+      "--url names the Hookwright server (one with a path goes in HOOKWRIGHT_URL). The endpoint's is --target.",
+    );
+  }
+  const patch = await endpointFields(options);
+  if (Object.keys(patch).length === 0)
+    throw new Error('There is nothing to change. Give an option, such as --target URL.');
+  show(await client.endpoints.update(id, patch));
+}
+
+const setActive = (active: boolean) =>
+  action(async ({ client, show }, id: string) => {
+    show(await client.endpoints.update(id, { active }), `${active ? 'Resumed' : 'Paused'} ${id}.`);
+  });
+
+async function test({ client, show }: Session, id: string) {
+  const event = await client.endpoints.test(id);
+  show(event, `Queued a test event. See how it went: hookwright deliveries get ${event.deliveries[0]?.id ?? ''}`);
+}
+
+async function rotateSecret(
+  { client, show }: Session,
+  id: string,
+  options: { secret?: string; overlapSeconds?: number },
+) {
+  show(await client.endpoints.rotateSecret(id, { secret: options.secret, overlap_seconds: options.overlapSeconds }));
+  remark(SHOWN_ONCE);
+}
+
+async function endOverlap({ client, show }: Session, id: string) {
+  await client.endpoints.expirePreviousSecret(id);
+  show({ id }, `Only the current secret of ${id} signs now.`);
+}
+
+async function recover({ client, show }: Session, id: string, period: Recovery) {
+  const recovered = await client.endpoints.recover(id, period);
+  show(recovered, `Queued ${counted(recovered.count, 'event')} for ${id}.`);
+}
+
+async function remove({ client, show }: Session, id: string) {
+  await client.endpoints.delete(id);
+  show({ id }, `Deleted ${id}.`);
+}

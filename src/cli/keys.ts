@@ -1,0 +1,48 @@
+import type { Command } from 'commander';
+import type { Role } from '../client/index.js';
+import { lowerCase, wholeNumber } from './arguments.js';
+import { addListCommand } from './listing.js';
+import { action, type Session } from './session.js';
+import { remark } from './terminal.js';
+
+interface KeyOptions {
+  role: Role;
+  tenant?: string;
+  description?: string;
+  expiresAt?: string;
+}
+
+export function addKeyCommands(program: Command): void {
+  const group = program.command('keys').description('manage API keys and portal links');
+
+  addListCommand(group, '/api-keys', ['id', 'role', 'tenant', 'expires_at', 'description']);
+  group
+    .command('create')
+    .description('make a key and show it')
+    .requiredOption('--role <role>', 'admin, publisher, support or portal', lowerCase)
+    .option('--tenant <tenant>', 'confine it to this tenant')
+    .option('--description <text>', 'a note for people')
+    .option('--expires-at <time>', 'a date or time, such as 2027-01-31')
+    .action(action(create));
+  group
+    .command('portal <tenant>')
+    .description("make a short-lived link to a tenant's portal")
+    .option('--expires-in-seconds <seconds>', 'an hour by default', wholeNumber)
+    .action(action(portal));
+  group.command('delete <id>').description('revoke a key').action(action(revoke));
+}
+
+async function create({ client, show }: Session, { expiresAt, ...key }: KeyOptions) {
+  show(await client.apiKeys.create({ ...key, expires_at: expiresAt }));
+  remark('Keep the key now: it is not shown again.');
+}
+
+async function portal({ client, show }: Session, tenant: string, options: { expiresInSeconds?: number }) {
+  const session = await client.portalSessions.create({ tenant, expires_in_seconds: options.expiresInSeconds });
+  show(session, session.url);
+}
+
+async function revoke({ client, show }: Session, id: string) {
+  await client.apiKeys.delete(id);
+  show({ id }, `Revoked ${id}.`);
+}

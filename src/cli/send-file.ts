@@ -1,0 +1,92 @@
+import { stat } from 'node:fs/promises';
+import { basename } from 'node:path';
+import { HookwrightError, type EventInput } from '../client/index.js';
+import { newEvent } from '../schemas/event.js';
+import { LIMITS } from '../schemas/limits.js';
+import { readJsonBody } from '../schemas/payload-text.js';
+import { parseOrRefuse } from '../schemas/problem.js';
+import { Failure, messageOf } from './failure.js';
+import { checkLines, readJsonLines, type Line } from './json-lines.js';
+import { createLineKeys } from './line-keys.js';
+import type { Session } from './session.js';
+import { counted, startProgress } from './terminal.js';
+
+/** Far below what the server takes, so that a batch also fits a slow link's deadline. */
+const BATCH_BYTES = 2 * 1024 * 1024;
+
+interface FileOptions {
+  name?: string;
+  tenant?: string;
+}
+
+interface Batch {
+  events: EventInput[];
+  lineNumbers: number[];
+  bytes: number;
+}
+
+export async function sendFile({ client, show }: Session, path: string, { name, tenant }: FileOptions): Promise<void> {
+  const rereadable = path !== '-' && (await stat(path)).isFile();
+  if (!rereadable && !name) {
+    throw new Error('This input has no file name by which to know a rerun. Name a file, or add --name NAME.');
+  }
+  const readEvents = () => {
+    const keyOf = createLineKeys(name ?? basename(path));
+    return readJsonLines(path, (text): EventInput => {
+      const { value, payloads } = readJsonBody(text);
+      const { payload: _parsed, ...fields } = parseOrRefuse(newEvent, value);
+      const event = { ...fields, tenant: fields.tenant ?? tenant, payload_json: payloads[0] ?? '' };
+      return { ...event, idempotency_key: event.idempotency_key ?? keyOf(event) };
+    });
+  };
+  const total = rereadable ? await checkLines(readEvents(), 'nothing was sent') : undefined;
+
+  const progress = startProgress();
+  const result = { accepted: 0, deliveries: 0 };
+  let sending: Batch | undefined;
+  try {
+    // One batch at a time: ordered endpoints must get the file's order.
+    for await (sending of inBatches(readEvents())) {
+      for (const event of await client.events.publishBatch(sending.events)) {
+        result.accepted++;
+        result.deliveries += event.deliveries.length;
+      }
+      progress.update(`Accepted ${result.accepted} of ${total ?? '?'}`);
+    }
+  } catch (error) {
+    const stopped = `Stopped after ${counted(result.accepted, 'event')}. Running this again sends nothing twice.`;
+    throw new Failure([stopped, ...faultsByLine(error, sending)], error);
+  } finally {
+    progress.clear();
+  }
+  show(result, `Accepted ${counted(result.accepted, 'event')}.`);
+}
+
+async function* inBatches(lines: AsyncIterable<Line<EventInput>>): AsyncGenerator<Batch> {
+  const empty = (): Batch => ({ events: [], lineNumbers: [], bytes: 0 });
+  let batch = empty();
+  for await (const line of lines) {
+    if (!line.ok) throw new Error(line.fault);
+    const overflows = batch.bytes > 0 && batch.bytes + line.size > BATCH_BYTES;
+    if (overflows || batch.events.length === LIMITS.eventsPerBatch) {
+      yield batch;
+      batch = empty();
+    }
+    batch.events.push(line.item);
+    batch.lineNumbers.push(line.number);
+    batch.bytes += line.size;
+  }
+  if (batch.bytes > 0) yield batch;
+}
+
+/** The server names an event by its place in the batch, as in `events.3.event_type`. */
+function faultsByLine(error: unknown, batch: Batch | undefined): string[] {
+  if (!(error instanceof HookwrightError) || !batch) return [messageOf(error)];
+  const faults = error.errors.flatMap(({ field, message }) => {
+    const [, index, name = 'event'] = /^events\.(\d+)(?:\.(.+))?$/.exec(field) ?? [];
+    const number = batch.lineNumbers[Number(index)];
+    return number === undefined ? [] : [`line ${number}: ${name}: ${message}`];
+  });
+  const lines = [...new Set([batch.lineNumbers[0], batch.lineNumbers.at(-1)])];
+  return faults.length > 0 ? faults : [`line ${lines.join(' to ')}: ${error.message}`];
+}

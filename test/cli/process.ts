@@ -1,0 +1,37 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { fileURLToPath } from 'node:url';
+
+export const inRepository = (path: string) => fileURLToPath(new URL(`../../${path}`, import.meta.url));
+
+interface Options {
+  env?: Record<string, string | undefined>;
+  cwd?: string;
+  input?: string;
+}
+
+/** Runs a script with the given settings and no others. `stdout` and `stderr` grow as it writes. */
+export function startNode(script: string, args: string[], { env, cwd, input = '' }: Options) {
+  const child = spawn(process.execPath, [inRepository(script), ...args], { env: { ...env }, cwd });
+  child.stdin.end(input);
+  const running = {
+    stdout: '',
+    stderr: '',
+    finished: once(child, 'close').then(([code]) => ({ code, stdout: running.stdout, stderr: running.stderr })),
+    interrupt() {
+      child.kill('SIGINT');
+      return running.finished;
+    },
+  };
+  child.stdout.setEncoding('utf8').on('data', (text) => (running.stdout += text));
+  child.stderr.setEncoding('utf8').on('data', (text) => (running.stderr += text));
+  return running;
+}
+
+export const startCli = (args: string[], options: Options) => startNode('dist/cli/main.js', args, options);
+
+export const jsonLines = (text: string) =>
+  text
+    .split('\n')
+    .filter(Boolean)
+    .map((line) => JSON.parse(line));
