@@ -9,7 +9,7 @@ import { Banner, Card, Empty, Page } from '../ui/layout.js';
 import { Filters, Tabs } from '../ui/listing.js';
 import { Loaded } from '../ui/loaded.js';
 import { Time } from '../ui/time.js';
-import { EndpointTable, NoEndpoints } from './endpoints/table.js';
+import { EndpointTable, NoEndpoints, wasGivenUp } from './endpoints/table.js';
 
 const MOST_FAILING = 5;
 
@@ -29,12 +29,14 @@ export function OverviewPage({ route }: { route: Route }) {
   const { tenant, hours } = route.query;
   const load = useLoad(
     async () => {
-      const [overview, failing, any] = await Promise.all([
+      const [overview, failing, inactive, any] = await Promise.all([
         client.overview({ tenant, hours }),
         client.endpoints.list({ tenant, health: 'failing', limit: MOST_FAILING }),
+        client.endpoints.list({ tenant, health: 'disabled' }),
         client.endpoints.list({ tenant, limit: 1 }),
       ]);
-      return { overview, failing, hasEndpoints: any.data.length > 0 };
+      const disabled = inactive.data.filter(wasGivenUp).slice(0, MOST_FAILING);
+      return { overview, failing, disabled, hasEndpoints: any.data.length > 0 };
     },
     [tenant, hours],
     steadily,
@@ -44,7 +46,7 @@ export function OverviewPage({ route }: { route: Route }) {
     <Page title="Overview" actions={<Tabs route={route} name="hours" options={PERIODS} />}>
       {tenant && can.seeAllTenants && <Filters route={route} fields={{ tenant: 'Tenant' }} />}
       <Loaded load={load}>
-        {({ overview, failing, hasEndpoints }) => (
+        {({ overview, failing, disabled, hasEndpoints }) => (
           <>
             {!hasEndpoints && (
               <div class="card">
@@ -59,7 +61,15 @@ export function OverviewPage({ route }: { route: Route }) {
                 <EndpointTable endpoints={failing.data} />
               </Card>
             ) : (
-              hasEndpoints && <Banner tone="good" title="No active endpoint is failing" />
+              hasEndpoints && disabled.length === 0 && <Banner tone="good" title="No active endpoint is failing" />
+            )}
+            {disabled.length > 0 && (
+              <Card
+                title="Disabled after failing"
+                actions={<a href={href('/endpoints', { tenant, health: 'disabled' })}>See all</a>}
+              >
+                <EndpointTable endpoints={disabled} />
+              </Card>
             )}
             <Figures overview={overview} tenant={tenant} />
             <Charts series={overview.series} />

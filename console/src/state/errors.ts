@@ -4,7 +4,11 @@ export const statusOf = (error: unknown) => (error instanceof HookwrightError ? 
 
 export const fieldErrorsOf = (error: unknown): FieldError[] => (error instanceof HookwrightError ? error.errors : []);
 
-export const messageOf = (error: unknown) => (error instanceof Error ? error.message : String(error));
+export function messageOf(error: unknown): string {
+  // The client's own words for these are about URLs and proxies, which a customer cannot act on.
+  if ([0, 502, 504].includes(statusOf(error) ?? -1)) return 'The service did not answer. Try again in a moment.';
+  return error instanceof Error ? error.message : String(error);
+}
 
 /** Input that cannot even be sent is refused in the shape of the API's own 422. */
 export function refusal(field: string, message: string): HookwrightError {

@@ -44,6 +44,8 @@ export function Field(props: FieldProps) {
   const { notes, described } = useNotes(props);
   const control = { id, name, required, ...described };
   const typed = { ...control, readOnly, placeholder, defaultValue: String(value ?? ''), spellcheck: false };
+  // Preact's types take an input's type only as a literal.
+  const kind: object = { type };
   return (
     <div class="field">
       <label for={id}>{label}</label>
@@ -58,7 +60,7 @@ export function Field(props: FieldProps) {
       ) : rows ? (
         <textarea {...typed} rows={rows} />
       ) : (
-        <input {...typed} type={type ?? 'text'} />
+        <input {...typed} {...kind} />
       )}
       {notes}
     </div>

@@ -1,5 +1,5 @@
 import { createContext, type ComponentChildren } from 'preact';
-import { useContext, useLayoutEffect, useRef, useState } from 'preact/hooks';
+import { useContext, useEffect, useRef, useState } from 'preact/hooks';
 import type { FieldError } from '../api.js';
 import { fieldErrorsOf } from '../state/errors.js';
 import { valuesOf, type Values } from './form-values.js';
@@ -47,7 +47,8 @@ export function Form({ onSubmit, children }: Props) {
     setBusy(false);
   }
 
-  useLayoutEffect(() => {
+  // Not a layout effect, which would run before the fields have drawn their refusals.
+  useEffect(() => {
     const places = [
       ...(form.current?.querySelectorAll<HTMLElement>('[role=alert][tabindex], [aria-invalid=true]') ?? []),
     ];

@@ -10,7 +10,7 @@ import { DeliveryTable, paceOf } from '../deliveries/table.js';
 import { adviceFor } from '../deliveries/wording.js';
 import { Delete, Pause, Recover, Resume, SendTest } from './actions.js';
 import { Settings, Signing } from './settings.js';
-import { Health } from './table.js';
+import { Health, wasGivenUp } from './table.js';
 
 const INACTIVE: Record<NonNullable<Endpoint['disabled_reason']>, string> = {
   manual: 'Paused',
@@ -22,7 +22,7 @@ const INACTIVE: Record<NonNullable<Endpoint['disabled_reason']>, string> = {
 function Trouble({ endpoint, deliveries }: { endpoint: Endpoint; deliveries: Delivery[] }) {
   const { disabled_reason, failing_since, auto_recover } = endpoint;
   if (disabled_reason) {
-    const tone = disabled_reason === 'gone' || disabled_reason === 'failing' ? 'bad' : 'neutral';
+    const tone = wasGivenUp(endpoint) ? 'bad' : 'neutral';
     return (
       <Banner tone={tone} title={INACTIVE[disabled_reason]}>
         <p>Pending deliveries are held, and new events are not queued. Once it is resumed, Recover sends those.</p>

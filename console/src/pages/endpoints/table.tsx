@@ -5,11 +5,14 @@ import { Badge, Empty, Tags } from '../../ui/layout.js';
 import { Table } from '../../ui/table.js';
 import { Time } from '../../ui/time.js';
 
-export function Health({ endpoint: { health, disabled_reason } }: { endpoint: Endpoint }) {
-  if (health === 'healthy') return <Badge tone="good">Healthy</Badge>;
-  if (health === 'failing') return <Badge tone="bad">Failing</Badge>;
-  const paused = disabled_reason === 'manual' || disabled_reason === 'operator';
-  return paused ? <Badge tone="neutral">Paused</Badge> : <Badge tone="bad">Disabled</Badge>;
+/** Turned off by its own failures, rather than paused by someone. */
+export const wasGivenUp = ({ disabled_reason }: Endpoint) =>
+  disabled_reason === 'gone' || disabled_reason === 'failing';
+
+export function Health({ endpoint }: { endpoint: Endpoint }) {
+  if (endpoint.health === 'healthy') return <Badge tone="good">Healthy</Badge>;
+  if (endpoint.health === 'failing') return <Badge tone="bad">Failing</Badge>;
+  return wasGivenUp(endpoint) ? <Badge tone="bad">Disabled</Badge> : <Badge tone="neutral">Paused</Badge>;
 }
 
 export function NoEndpoints() {

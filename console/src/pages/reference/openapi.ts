@@ -24,13 +24,14 @@ export interface Operation {
   summary?: string;
   description?: string;
   tags?: string[];
+  /** Empty where no key is needed. */
+  security?: unknown[];
   parameters?: { name: string; in: string; required?: boolean; description?: string; schema?: Schema }[];
   requestBody?: Body;
   responses?: Record<string, Body>;
 }
 
 export interface OpenApi {
-  info: { version: string };
   paths: Record<string, Record<string, Operation>>;
   components?: { schemas?: Record<string, Schema> };
 }
@@ -67,6 +68,7 @@ export function fieldsOf(api: OpenApi, schema: Schema): { name: string; required
   return [...own, ...(branchesOf(schema) ?? []).flatMap((branch) => fieldsOf(api, branch))];
 }
 
+/** In the document's order, but with health checks and the like at the end. */
 export function routesByTopic({ paths }: OpenApi): [string, ApiRoute[]][] {
   const topics = new Map<string, ApiRoute[]>();
   for (const [path, methods] of Object.entries(paths)) {
@@ -75,5 +77,5 @@ export function routesByTopic({ paths }: OpenApi): [string, ApiRoute[]][] {
       topics.set(topic, [...(topics.get(topic) ?? []), { ...operation, method: method.toUpperCase(), path }]);
     }
   }
-  return [...topics];
+  return [...topics].sort(([one], [other]) => Number(one === 'service') - Number(other === 'service'));
 }

@@ -6,6 +6,8 @@ import { Loaded } from '../../ui/loaded.js';
 import { routesByTopic, type OpenApi } from './openapi.js';
 import { RouteReference } from './route.js';
 
+const titleOf = (tag: string) => tag.replaceAll('-', ' ').replace(/^api\b|^./, (start) => start.toUpperCase());
+
 export function Reference() {
   const { client } = useSession();
   const load = useLoad(async () => JSON.parse(await client.request('GET', '/openapi.json')) as OpenApi, 'openapi');
@@ -23,7 +25,7 @@ export function Reference() {
       <Loaded load={load}>
         {(api) =>
           routesByTopic(api).map(([topic, routes]) => (
-            <Card key={topic} title={topic}>
+            <Card key={topic} title={titleOf(topic)}>
               {routes.map((route) => (
                 <RouteReference key={route.method + route.path} api={api} route={route} />
               ))}

@@ -24,26 +24,31 @@ function Lazy({
   );
 }
 
+const Prose = ({ text }: { text: string }) => (
+  <p>{text.split('`').map((piece, index) => (index % 2 === 0 ? piece : <code>{piece}</code>))}</p>
+);
+
 interface FieldsProps {
   api: OpenApi;
-  fields: { name: string; required?: boolean; description?: string; schema?: Schema }[];
+  fields: { name: string; in?: string; required?: boolean; description?: string; schema?: Schema }[];
   /** Every field of an answer is always there, so only requests mark the required ones. */
   asked?: boolean;
 }
 
 const Fields = ({ api, fields, asked }: FieldsProps) => (
   <ul class="schema">
-    {fields.map(({ name, required, schema = {}, description = schema.description }) => {
+    {fields.map(({ name, in: place, required, schema = {}, description = schema.description }) => {
       const inner = fieldsOf(api, schema);
       const notes = [
         typeOf(schema),
+        place,
         asked && required && 'required',
         'default' in schema && `default ${JSON.stringify(schema.default)}`,
       ];
       return (
         <li>
           <code>{name}</code> <span class="hint">{notes.filter(Boolean).join(' · ')}</span>
-          {description && <p>{description}</p>}
+          {description && <Prose text={description} />}
           {inner.length > 0 && (
             <Lazy summary={`Fields of ${name}`}>{() => <Fields api={api} fields={inner} asked={asked} />}</Lazy>
           )}
@@ -53,9 +58,13 @@ const Fields = ({ api, fields, asked }: FieldsProps) => (
   </ul>
 );
 
-function curl({ method, path, requestBody }: ApiRoute): string {
-  const lines = [`curl -X ${method} '${API_URL}${path.slice(1)}'`, '-H "Authorization: Bearer $HOOKWRIGHT_API_KEY"'];
-  return [...lines, ...(requestBody ? ['--json @body.json'] : [])].join(' \\\n  ');
+function curl({ method, path, security, requestBody }: ApiRoute): string {
+  const lines = [
+    `curl -X ${method} '${API_URL}${path.slice(1)}'`,
+    security?.length !== 0 && '-H "Authorization: Bearer $HOOKWRIGHT_API_KEY"',
+    requestBody && '--json @body.json',
+  ];
+  return lines.filter((line) => typeof line === 'string').join(' \\\n  ');
 }
 
 const Part = ({ title, note, ...props }: FieldsProps & { title: string; note?: string }) => (
@@ -81,7 +90,7 @@ export function RouteReference({ api, route }: { api: OpenApi; route: ApiRoute }
     <Lazy look="fold" summary={heading}>
       {() => (
         <div class="stack">
-          {description && <p>{description}</p>}
+          {description && <Prose text={description} />}
           <pre class="code">{curl(route)}</pre>
           {parameters.length > 0 && <Part title="Parameters" api={api} fields={parameters} asked />}
           {requestBody && (
