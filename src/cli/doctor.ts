@@ -14,7 +14,6 @@ const TEMPORAL_DEADLINE_MS = 5000;
 const POLLED_WITHIN_SECONDS = 90;
 const LONG_TRANSACTION_SECONDS = 300;
 const LONG_DUE_SECONDS = 60;
-const WORKFLOW_TASKS = 1;
 
 interface Finding {
   check: string;
@@ -108,7 +107,6 @@ async function checkTemporal(settings: Settings): Promise<Finding[]> {
       connection.workflowService.describeTaskQueue({
         namespace,
         taskQueue: { name: queue },
-        taskQueueType: WORKFLOW_TASKS,
       }),
     );
     const since = Date.now() / 1000 - POLLED_WITHIN_SECONDS;
@@ -122,7 +120,9 @@ async function checkTemporal(settings: Settings): Promise<Finding[]> {
     ];
   } catch (error) {
     const advice = 'Check TEMPORAL_ADDRESS, TEMPORAL_NAMESPACE, TEMPORAL_API_KEY and TEMPORAL_TLS_*.';
-    return [failed('temporal', `${address}: ${messageOf(error).replace(/[.\s]+$/, '')}. ${advice}`)];
+    return [
+      failed('temporal', `${address}: ${messageOf(error).replace(/[.\s]*(Resolution note:\s*)?$/, '')}. ${advice}`),
+    ];
   } finally {
     await connection.close();
   }

@@ -2,14 +2,16 @@ import { isDeepStrictEqual } from 'node:util';
 import { HookwrightError, type Client, type Endpoint, type NewEndpoint } from '../client/index.js';
 import { DEFAULT_TENANT, name } from '../schemas/common.js';
 import { newEndpoint } from '../schemas/endpoint.js';
+import { readJsonBody } from '../schemas/payload-text.js';
 import { parseOrRefuse } from '../schemas/problem.js';
 import { checkUrl, NO_TARGETS } from '../target/index.js';
 import { Failure } from './failure.js';
-import { checkLines, readJsonLines } from './json-lines.js';
+import { checkLines, FAULTS_SHOWN, readJsonLines } from './json-lines.js';
 import type { Session } from './session.js';
 import { counted, printJson, remark, say, startProgress } from './terminal.js';
 
 const AT_ONCE = 16;
+const LISTED_FOR_ONE_LOOKUP = 10;
 
 export interface ImportOptions {
   dryRun?: true;
@@ -30,7 +32,7 @@ const importedEndpoint = newEndpoint
 
 export async function importEndpoints({ client, json }: Session, path: string, options: ImportOptions): Promise<void> {
   const lines = await readEndpoints(path, options.tenant ?? (await client.me()).tenant ?? DEFAULT_TENANT);
-  const find = createFinder(client);
+  const find = await createFinder(client, lines.length);
   const apply = async (wanted: Wanted): Promise<Outcome> => {
     const existing = await find(wanted);
     return options.dryRun ? foresee(wanted, existing) : carryOut(client, wanted, existing);
@@ -63,14 +65,15 @@ export async function importEndpoints({ client, json }: Session, path: string, o
       : `${create} created, ${update} updated, ${unchanged} unchanged.`,
   );
   if (refusals.length > 0) {
-    throw new Failure([`${counted(refusals.length, 'line')} refused. Fix the file and run this again.`, ...refusals]);
+    const refused = `${counted(refusals.length, 'line')} refused. Fix the file and run this again.`;
+    throw new Failure([refused, ...refusals.slice(0, FAULTS_SHOWN)]);
   }
 }
 
 async function readEndpoints(path: string, defaultTenant: string) {
   const seen = new Set<string>();
   const parse = (text: string): Wanted => {
-    const given = parseOrRefuse(importedEndpoint, JSON.parse(text));
+    const given = parseOrRefuse(importedEndpoint, readJsonBody(text).value);
     const wanted = { ...given, tenant: given.tenant ?? defaultTenant };
     if (seen.has(identity(wanted))) throw new Error(`external_id: ${given.external_id} is on an earlier line too`);
     seen.add(identity(wanted));
@@ -82,10 +85,22 @@ async function readEndpoints(path: string, defaultTenant: string) {
   return lines.filter((line) => line.ok);
 }
 
-const identity = ({ tenant, external_id }: Wanted | Endpoint) => JSON.stringify([tenant, external_id]);
+const identity = (endpoint: Wanted | Endpoint) => JSON.stringify([endpoint.tenant, endpoint.external_id]);
 
-function createFinder(client: Client) {
-  return async ({ tenant, external_id }: Wanted) => (await client.endpoints.list({ tenant, external_id })).data[0];
+/** Reads the list of all endpoints while that is cheaper than asking for each line's, and asks for the rest. */
+async function createFinder(client: Client, lineCount: number) {
+  const listed = new Map<string, Endpoint>();
+  let budget = lineCount * LISTED_FOR_ONE_LOOKUP;
+  for await (const endpoint of client.endpoints.all({ limit: 500 })) {
+    listed.set(identity(endpoint), endpoint);
+    if (--budget <= 0) break;
+  }
+  const complete = budget > 0;
+  return async (wanted: Wanted): Promise<Endpoint | undefined> => {
+    const known = listed.get(identity(wanted));
+    if (known ?? complete) return known;
+    return (await client.endpoints.list({ tenant: wanted.tenant, external_id: wanted.external_id })).data[0];
+  };
 }
 
 /** Write-only values cannot be compared, so they always count as changed. The secret of an endpoint is never replaced. */

@@ -4,7 +4,7 @@ import { Failure, messageOf } from './failure.js';
 import { counted } from './terminal.js';
 
 const LINE_FEED = 0x0a;
-const FAULTS_SHOWN = 20;
+export const FAULTS_SHOWN = 20;
 
 export type Line<Item> = { number: number } & ({ ok: true; item: Item; size: number } | { ok: false; fault: string });
 
@@ -15,7 +15,7 @@ export async function* readJsonLines<Item>(path: string, parse: (text: string) =
     try {
       const text = decodeUtf8(bytes).trim();
       if (text === '') continue;
-      if (!text.startsWith('{')) throw new Error('Each line must be one whole JSON object, from { to }.');
+      if (!text.startsWith('{')) throw new Error('Each line must be one whole JSON object, with no array around them.');
       item = parse(text);
     } catch (error) {
       yield { number, ok: false, fault: `line ${number}: ${messageOf(error)}` };

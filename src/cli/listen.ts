@@ -25,15 +25,17 @@ export function addListenCommand(program: Command): void {
     .option('--host <host>', 'where to listen', 'localhost')
     .option('--port <port>', 'or 0 for any free one', wholeNumber, 9000)
     .addOption(secret.conflicts(['eventType', 'tenant']))
-    .option('--scheme <scheme>', 'the signature to verify: standard by default', lowerCase)
+    .option('--scheme <scheme>', 'with --secret, the signature to verify: standard by default', lowerCase)
     .option('--event-type <types>', 'what the registered endpoint gets: everything by default', commaList)
     .option('--tenant <tenant>', "the registered endpoint's tenant")
     .action(action(listen));
 }
 
 async function listen(session: Session, { host, port, secret, scheme, eventType = ['*'], tenant }: ListenOptions) {
+  if (scheme && secret === undefined) throw new Error('--scheme needs --secret, of an endpoint that signs that way.');
   const { nodeHandler } = await import('../receiver/index.js');
-  const stopped = Promise.race(['SIGINT', 'SIGTERM', 'SIGHUP'].map((signal) => once(process, signal)));
+  // The listeners stay, so that the second Ctrl-C that npm passes on cannot leave the endpoint behind.
+  const stopped = new Promise((resolve) => ['SIGINT', 'SIGTERM', 'SIGHUP'].map((name) => process.on(name, resolve)));
   const server = createServer().listen(port, host);
   await once(server, 'listening').catch((cause: unknown) => {
     throw new Error(`Cannot listen there (${(cause as Error).message}). Choose another --port or --host.`, { cause });

@@ -1,5 +1,6 @@
 import { stat } from 'node:fs/promises';
 import { basename } from 'node:path';
+import { Readable } from 'node:stream';
 import { HookwrightError, type EventInput } from '../client/index.js';
 import { newEvent } from '../schemas/event.js';
 import { LIMITS } from '../schemas/limits.js';
@@ -28,10 +29,11 @@ interface Batch {
 export async function sendFile({ client, show }: Session, path: string, { name, tenant }: FileOptions): Promise<void> {
   const rereadable = path !== '-' && (await stat(path)).isFile();
   if (!rereadable && !name) {
-    throw new Error('This input has no file name by which to know a rerun. Name a file, or add --name NAME.');
+    throw new Error('This input is not a regular file. For a pipe, add --name NAME, by which a rerun is known.');
   }
+  const fileName = name || basename(path);
   const readEvents = () => {
-    const keyOf = createLineKeys(name ?? basename(path));
+    const keyOf = createLineKeys(fileName);
     return readJsonLines(path, (text): EventInput => {
       const { value, payloads } = readJsonBody(text);
       const { payload: _parsed, ...fields } = parseOrRefuse(newEvent, value);
@@ -45,8 +47,8 @@ export async function sendFile({ client, show }: Session, path: string, { name, 
   const result = { accepted: 0, deliveries: 0 };
   let sending: Batch | undefined;
   try {
-    // One batch at a time: ordered endpoints must get the file's order.
-    for await (sending of inBatches(readEvents())) {
+    // The next batch is read meanwhile, but only one is sent at a time: ordered endpoints must get the file's order.
+    for await (sending of Readable.from(inBatches(readEvents()), { highWaterMark: 1 }) as AsyncIterable<Batch>) {
       for (const event of await client.events.publishBatch(sending.events)) {
         result.accepted++;
         result.deliveries += event.deliveries.length;
@@ -59,7 +61,9 @@ export async function sendFile({ client, show }: Session, path: string, { name, 
   } finally {
     progress.clear();
   }
-  show(result, `Accepted ${counted(result.accepted, 'event')}.`);
+  const fate =
+    result.deliveries === 0 ? 'None matched an endpoint.' : `Any sent before as ${fileName} were not sent again.`;
+  show(result, `Accepted ${counted(result.accepted, 'event')}. ${fate}`);
 }
 
 async function* inBatches(lines: AsyncIterable<Line<EventInput>>): AsyncGenerator<Batch> {

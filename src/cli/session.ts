@@ -33,10 +33,10 @@ export function action<Args extends unknown[]>(perform: (session: Session, ...ar
   };
 }
 
-/** Exits as a shell reports SIGPIPE, which Node ignores: `head` has read enough. */
+/** `head` has read enough. A command that cleans up on SIGTERM gets to; any other exits as on SIGPIPE. */
 function stopWhenUnread(error: NodeJS.ErrnoException): void {
   if (error.code !== 'EPIPE') throw error;
-  process.exit(141);
+  if (!process.emit('SIGTERM')) process.exit(141);
 }
 
 function openSession(options: GlobalOptions): Session {

@@ -142,6 +142,8 @@ describe('endpoints import', () => {
       code: 0,
       stderr: '1 created, 0 updated, 39 unchanged.\n',
     });
+    // A file much shorter than the list of endpoints takes another way to find its match.
+    expect((await importing('refused', [good[0]])).lines).toMatchObject([{ action: 'unchanged' }]);
     expect(await stored('refused')).toHaveLength(40);
   });
 });
