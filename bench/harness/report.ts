@@ -1,0 +1,45 @@
+export function percentile(values: number[], share: number): number {
+  return values.toSorted((a, b) => a - b)[Math.ceil(values.length * share) - 1] ?? NaN;
+}
+
+export function median(values: number[]): number {
+  const sorted = values.toSorted((a, b) => a - b);
+  return ((sorted[(sorted.length - 1) >> 1] ?? NaN) + (sorted[sorted.length >> 1] ?? NaN)) / 2;
+}
+
+export function figure(value: number): string {
+  if (!Number.isFinite(value)) return '-';
+  return value.toLocaleString('en', value < 100 ? { maximumSignificantDigits: 3 } : { maximumFractionDigits: 0 });
+}
+
+/** The median, then the least and the most. */
+export function withSpread(values: number[]): string {
+  if (values.length === 0) return 'failed';
+  const spread = values.length > 1 ? ` (${figure(Math.min(...values))}-${figure(Math.max(...values))})` : '';
+  return figure(median(values)) + spread;
+}
+
+export interface Target {
+  least?: number;
+  most?: number;
+}
+
+/** Empty if either side of the ratio was not measured. */
+export function ratioBeside(ratio: number, of: string, { least, most }: Target = {}): string {
+  if (!Number.isFinite(ratio)) return '';
+  const text = `${ratio.toFixed(2)}x ${of}`.trim();
+  if (least === undefined && most === undefined) return text;
+  const met = ratio >= (least ?? 0) && ratio <= (most ?? Infinity);
+  return `${text} (target ${least === undefined ? `≤ ${most}` : `≥ ${least}`}: ${met ? 'met' : 'MISSED'})`;
+}
+
+/** A Markdown table, headed by the first row's keys. */
+export function printTable(rows: Record<string, string>[]) {
+  const columns = Object.keys(rows[0] ?? {}).map((head) => {
+    const cells = rows.map((row) => row[head] ?? '');
+    const width = Math.max(3, head.length, ...cells.map((cell) => cell.length));
+    return [head, '-'.repeat(width), ...cells].map((cell) => cell.padEnd(width));
+  });
+  const lines = columns[0]?.map((_, line) => `| ${columns.map((cells) => cells[line]).join(' | ')} |`);
+  if (lines) console.log(`\n${lines.join('\n')}`);
+}

@@ -1,0 +1,36 @@
+import { availableParallelism, cpus, loadavg, totalmem } from 'node:os';
+import { startLab } from './harness/lab.js';
+import { readOptions } from './options.js';
+import { accept, drain, endToEnd, latency } from './sections/core.js';
+
+const SECTIONS = { drain, 'end-to-end': endToEnd, latency, accept };
+
+const options = readOptions(Object.keys(SECTIONS));
+const interrupted = new AbortController();
+for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => interrupted.abort(new Error('Interrupted.')));
+
+const lab = await startLab(options, interrupted.signal);
+try {
+  const memory = Math.round(totalmem() / 2 ** 30);
+  console.log(`# Benchmark
+
+- Machine: ${availableParallelism()} cores (${cpus()[0]?.model}, ${process.arch}), ${memory} GB, shared by every process. Load average at the start: ${loadavg()[0]?.toFixed(1)}.
+- Node ${process.version}. ${lab.servers}
+- queue: ${JSON.stringify(options.queue)}.
+- Unless a row says otherwise, 1 KB payloads go to 100 endpoints, each in its own tenant. Sizes are scaled by ${options.scale}.`);
+
+  for (const [name, section] of Object.entries(SECTIONS)) {
+    if (!options.sections.includes(name)) continue;
+    const from = performance.now();
+    console.log(`\n## ${name}`);
+    await section(lab);
+    console.error(`${name} took ${Math.round((performance.now() - from) / 1000)} s`);
+  }
+  if (lab.failures.length > 0) console.log(`\n## Failed trials\n\n- ${lab.failures.join('\n- ')}`);
+} catch (error) {
+  lab.failures.push(String(error));
+  console.error(interrupted.signal.aborted ? 'Interrupted.' : error);
+} finally {
+  await lab.stop();
+}
+process.exit(lab.failures.length > 0 ? 1 : 0);
