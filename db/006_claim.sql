@@ -43,7 +43,7 @@ BEGIN
   END IF;
   woken := ARRAY(SELECT endpoint_id FROM endpoint_states WHERE endpoint_id = ANY (woken) FOR NO KEY UPDATE SKIP LOCKED);
   WITH folded AS (DELETE FROM wakes WHERE endpoint_id = ANY (woken) RETURNING endpoint_id, due_at)
-  UPDATE endpoint_states s SET next_at = least(s.next_at, moment), floor_at = least(s.floor_at, w.due_at)
+  UPDATE endpoint_states s SET next_at = least(s.next_at, w.due_at, moment), floor_at = least(s.floor_at, w.due_at)
   FROM (SELECT endpoint_id, min(due_at) AS due_at FROM folded GROUP BY endpoint_id) w
   WHERE s.endpoint_id = ANY (woken) AND s.endpoint_id = w.endpoint_id;
 END $$;

@@ -5,7 +5,7 @@ import type { Assignments } from './assignments.js';
 import type { Attempt } from './attempt.js';
 import { Batch } from './batch.js';
 import type { HeldAttempts } from './held-attempts.js';
-import { outcomeOf, type Lease } from './outcome.js';
+import { outcomeOf, type DeliveryResult, type Lease } from './outcome.js';
 import { storeEvent } from './store-event.js';
 
 export interface ActivityParts {
@@ -20,6 +20,8 @@ export interface ActivityParts {
 export type Activities = ReturnType<typeof createActivities>;
 
 export function createActivities({ db, held, attempts, batches, publish, claimRetry }: ActivityParts) {
+  const storedOutcome = async (id: string) => outcomeOf((await readDeliveries(db, [id]))[0]);
+
   return {
     async validateTarget(lease: Lease) {
       if (!attempts.get(lease)) {
@@ -40,10 +42,15 @@ export function createActivities({ db, held, attempts, batches, publish, claimRe
     async recordAttempt(lease: Lease) {
       const attempt = attempts.get(lease);
       const outcome = attempt && (await (attempt.outcome ?? held.release([attempt])));
-      return outcome ?? outcomeOf((await readDeliveries(db, [lease.id]))[0]);
+      return outcome ?? storedOutcome(lease.id);
     },
 
-    claimRetry,
+    async claimRetry(deliveryId: string, made: number): Promise<{ status: 'leased'; lease: Lease } | DeliveryResult> {
+      const lease = await claimRetry(deliveryId, made);
+      if (lease) return { status: 'leased', lease };
+      const outcome = await storedOutcome(deliveryId);
+      return outcome.status === 'retrying' ? { status: 'parked', attempts: outcome.attempts } : outcome;
+    },
 
     async sendBatch(lease: Lease) {
       const assigned = batches.get(lease);

@@ -9,6 +9,9 @@ import { readMessages, type Grant } from '../store/leases.js';
 import type { Route, Transport } from '../transport/index.js';
 import { VERSION } from '../version.js';
 
+/** Blanking a shorter value, such as `1` or `true`, would mangle every excerpt. */
+const SHORTEST_SECRET_HEADER = 6;
+
 /** One version of an endpoint, unsealed and ready to send to. */
 export interface Destination extends RetryPolicy {
   version: number;
@@ -45,7 +48,11 @@ export function createMaterialLoader(db: Database, keyring: Keyring, transport: 
         ...Object.fromEntries(custom),
         'content-type': 'application/json',
       },
-      secrets: [...Object.values(headers), current.secret, ...(previous ? [previous.secret] : [])],
+      secrets: [
+        ...Object.values(headers).filter(({ length }) => length >= SHORTEST_SECRET_HEADER),
+        current.secret,
+        ...(previous ? [previous.secret] : []),
+      ],
     };
     cache.set(endpoint.id, destination);
     return destination;

@@ -17,6 +17,9 @@ export type Outcome = { attempts: number; last_status: number | null } & (
   | { status: 'retrying'; wait_ms: number }
 );
 
+/** `parked`: the endpoint had no room for the retry. The delivery waits as a row, and this id is started again. */
+export type DeliveryResult = Exclude<Outcome, { status: 'retrying' }> | { status: 'parked'; attempts: number };
+
 export type BatchResult = Record<Outcome['status'] | 'unsent', number>;
 
 /** The outcome that Postgres has, for a step that made no attempt of its own. */

@@ -56,15 +56,15 @@ async function start(options: DevOptions, given: Environment, stops: Stop[]) {
   if (env.DATABASE_URL) required(checked, 'HOOKWRIGHT_MASTER_KEY');
   stops.push((await lockFolder(dataDir)).release);
 
-  async function run<Server extends { stop: Stop }>(starting: Promise<Server>): Promise<Server> {
+  async function run<Server extends { stop: Stop }>(starting: Promise<Server> | undefined) {
     const server = await starting;
-    stops.push(server.stop);
+    if (server) stops.push(server.stop);
     return server;
   }
   const servers = [
-    env.DATABASE_URL ? undefined : run(startEmbeddedPostgres({ dataDir })),
-    env.TEMPORAL_ADDRESS ? undefined : run(startTemporal({ dataDir, ui: true })),
-    options.demo ? run(startDemo()) : undefined,
+    run(env.DATABASE_URL ? undefined : startEmbeddedPostgres({ dataDir })),
+    run(env.TEMPORAL_ADDRESS ? undefined : startTemporal({ dataDir, ui: true })),
+    run(options.demo ? startDemo() : undefined),
   ] as const;
   // If one fails, the others must have started before they can be stopped.
   await Promise.allSettled(servers);
@@ -83,7 +83,8 @@ async function start(options: DevOptions, given: Environment, stops: Stop[]) {
   });
   const log = createLog(settings.HOOKWRIGHT_LOG_LEVEL);
   installTemporalRuntime(log);
-  const { url } = await run(startService(settings, { log }));
+  const { url, stop } = await startService(settings, { log });
+  stops.push(stop);
 
   const embedded = `kept in ${dataDir}`;
   console.log(`Postgres     ${postgres ? `embedded, ${embedded}, at ${postgres.url}` : 'from DATABASE_URL'}`);

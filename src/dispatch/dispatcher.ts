@@ -48,8 +48,8 @@ export class Dispatcher {
 
   /** A woken workflow's retry joins the next claim. Null leaves the delivery to a later one, and a new run. */
   claimRetry(deliveryId: string, attempts: number): Promise<Lease | null> {
+    if (this.stopped) return Promise.resolve(null);
     return new Promise((answer) => {
-      if (this.stopped) return answer(null);
       this.timers.get(deliveryId)?.answer(null);
       this.timers.set(deliveryId, { attempts, answer });
       this.parts.alarm.ring();

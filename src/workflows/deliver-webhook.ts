@@ -1,11 +1,8 @@
 import { sleep } from '@temporalio/workflow';
-import type { Lease, Outcome } from '../activities/outcome.js';
+import type { DeliveryResult, Lease } from '../activities/outcome.js';
 import { steps } from './steps.js';
 
 const { validateTarget, signRequest, sendRequest, recordAttempt, claimRetry } = steps;
-
-/** `parked`: the endpoint had no room for the retry. The delivery waits as a row, and this id is started again. */
-export type DeliveryResult = Exclude<Outcome, { status: 'retrying' }> | { status: 'parked'; attempts: number };
 
 /** One delivery, from the lease that the dispatcher claimed for it to its end. */
 export async function deliverWebhook(firstLease: Lease): Promise<DeliveryResult> {
@@ -20,7 +17,7 @@ export async function deliverWebhook(firstLease: Lease): Promise<DeliveryResult>
     await sleep(outcome.wait_ms, { summary: `Wait before attempt ${outcome.attempts + 1}` });
 
     const next = await claimRetry(lease.id, outcome.attempts);
-    if (!next) return { status: 'parked', attempts: outcome.attempts };
-    lease = next;
+    if (next.status !== 'leased') return next;
+    lease = next.lease;
   }
 }

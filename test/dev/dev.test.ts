@@ -1,0 +1,88 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { mkdtemp, rm, stat } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { afterAll, beforeAll, expect, test } from '@jest/globals';
+import { launchChromium } from '../support/chromium.js';
+import { requester } from '../support/stack.js';
+import { until } from '../support/wait.js';
+
+let dataDir: string;
+let dev: Awaited<ReturnType<typeof startDev>>;
+
+async function startDev(...options: string[]) {
+  const { PATH, HOME, XDG_CACHE_HOME, HOOKWRIGHT_TEMPORAL_CLI } = process.env;
+  const args = ['dist/cli/main.js', 'dev', '--data-dir', dataDir, '--port', '0', ...options];
+  const child = spawn(process.execPath, args, { env: { PATH, HOME, XDG_CACHE_HOME, HOOKWRIGHT_TEMPORAL_CLI } });
+  const exited = once(child, 'exit');
+  let output = '';
+  for (const stream of [child.stdout, child.stderr]) stream.on('data', (chunk) => (output += chunk));
+  await until(() => output.includes('Ctrl-C stops it') || child.exitCode !== null, { timeout: 90_000 });
+  const printed = (label: string) => new RegExp(`${label}:? +(http\\S+|hwk_\\S+)`).exec(output)?.[1];
+  return {
+    output: () => output,
+    printed,
+    request: requester(printed('API'), printed('API key')),
+    async interrupt() {
+      child.kill('SIGINT');
+      return (await exited)[0];
+    },
+  };
+}
+
+beforeAll(async () => {
+  dataDir = await mkdtemp(join(tmpdir(), 'hookwright-dev-'));
+  dev = await startDev();
+}, 120_000);
+afterAll(async () => {
+  await dev.interrupt();
+  await rm(dataDir, { recursive: true });
+});
+
+test('the demo fails once, is verified, and says what to try next', () => {
+  expect(dev.output()).toMatch(/signature verified, answered 500[^]*signature verified, answered 204/);
+  expect(dev.output()).toContain('is delivered after 2 attempts');
+  expect(dev.output()).toContain('npm start -- --allow-target localhost');
+});
+
+test('the curl line that it prints delivers', async () => {
+  const [, key, body] = /curl \S+\/events -H 'Authorization: Bearer (\S+)' -d '(.*)'/.exec(dev.output());
+  const { id } = (await dev.request('POST', '/events', body, { key })).body;
+  expect(await until(() => dev.output().match(`${id}: signature verified`))).toHaveLength(1);
+});
+
+test('the demo opens no other private target', async () => {
+  const { status, body } = await dev.request('POST', '/endpoints', { url: 'http://127.0.0.1:1/', event_type: '*' });
+  expect([status, body.errors[0].field]).toEqual([422, 'url']);
+});
+
+test('its link opens the workflow in the Temporal UI, with named steps and the result', async () => {
+  const browser = await launchChromium();
+  try {
+    const page = await browser.newPage({ viewport: { width: 1400, height: 1300 } });
+    const link = dev.printed('Its workflow');
+    await page.route(
+      (url) => url.origin !== new URL(link).origin,
+      (route) => route.abort(),
+    );
+    await page.goto(link);
+    await page.getByText('recordAttempt').first().waitFor();
+    const text = await page.locator('body').innerText();
+    for (const shown of ['deliverWebhook', 'validateTarget', 'sendRequest', '"delivered"'])
+      expect(text).toContain(shown);
+  } finally {
+    await browser.close();
+  }
+});
+
+test('it stops cleanly on Ctrl-C, and starts again with its data and keys', async () => {
+  const key = dev.printed('API key');
+  expect(await dev.interrupt()).toBe(0);
+  expect((await stat(join(dataDir, 'master-key'))).mode & 0o777).toBe(0o600);
+
+  dev = await startDev('--no-demo', '--allow-target', 'localhost');
+  expect(dev.printed('API key')).toBe(key);
+  expect((await dev.request('GET', '/events')).body.data).toHaveLength(2);
+  expect((await dev.request('POST', '/endpoints', { url: 'http://localhost:1/', event_type: '*' })).status).toBe(201);
+}, 120_000);
