@@ -126,14 +126,14 @@ BEGIN
         FROM leases WHERE endpoint_id = s.endpoint_id) flying
     WHERE s.endpoint_id = ANY (ids) AND e.active
     WINDOW tenant AS (PARTITION BY e.tenant ORDER BY flying.slots, s.next_at ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING)
-  ), shares AS (
+  ), shares AS MATERIALIZED (
     SELECT *, least(
       1 + greatest(0, most - cardinality(ids)) / (SELECT count(DISTINCT tenant) FROM turns) / tenant_endpoints,
       1 + tenant_room / 2 / tenant_endpoints,
       (tenant_room - slots + 1) / 2) AS share
     FROM turns WHERE turn <= tenant_room AND coalesce(paced_until <= moment, true)
   ), candidates AS (
-    SELECT d.*, t.version, t.timeout_seconds, t.turn
+    SELECT d.*, t.version, t.timeout_seconds
     FROM shares t, LATERAL (
       SELECT id, event_id, endpoint_id, tenant, event_type, kind, attempt_count, weight, ordering_key, position,
         sum(weight) OVER (ROWS UNBOUNDED PRECEDING) - weight AS weight_before

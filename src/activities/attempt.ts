@@ -68,6 +68,12 @@ export class Attempt {
     return this.conclude(material, this.context.transport.send(vetted, request, deadline), sentAt - this.vettingMs);
   }
 
+  /** Ends its right to send, and lets go of the payload. */
+  drop() {
+    this.dropped = true;
+    this.ready = this.material = undefined;
+  }
+
   private async vet(): Promise<'passed' | ErrorCode | NoLease> {
     const material = await this.material;
     if (!material || this.dropped || this.tooLate) return 'no_lease';

@@ -89,12 +89,10 @@ export class HeldAttempts implements AttemptContext {
     await Promise.allSettled([...byToken].map(([token, grants]) => releaseLeases(this.parts.db, token, grants)));
   }
 
-  /** Leaves a workflow's leases to whichever worker runs it, unless it has already begun here. */
-  async offer({ id, token }: Lease, attempts: Attempt[]): Promise<boolean> {
-    if (attempts.some(({ begun, dropped }) => begun || dropped)) return false;
+  /** Leaves the leases of a workflow that has not begun here to whichever worker runs it. */
+  async offer({ id, token }: Lease, attempts: Attempt[]) {
     for (const attempt of attempts) this.forget(attempt);
     await handOverLeases(this.parts.db, id, token, 'offer');
-    return true;
   }
 
   /** The offer is made once the start has returned, which may be a moment after the workflow asks. */
@@ -115,7 +113,7 @@ export class HeldAttempts implements AttemptContext {
 
   private forget(attempt: Attempt): boolean {
     if (!this.all.delete(attempt)) return false;
-    attempt.dropped = true;
+    attempt.drop();
     this.count(attempt.grant, -attempt.grant.weight);
     return true;
   }
