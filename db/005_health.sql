@@ -98,9 +98,11 @@ BEGIN
   END IF;
 END $$;
 
--- When to probe with something owed. The last probe falls after the five days, so it sees a receiver that came back in them.
+-- When to probe with something owed. Each failed event has a last turn after the five days, so a receiver that came back
+-- in them is noticed even if it always refuses some.
 CREATE FUNCTION owed_probe_at(state endpoint_states) RETURNS timestamptz LANGUAGE sql STABLE
-RETURN CASE WHEN (state).probe_at <= (state).probe_owed_until + interval '1 hour' THEN (state).probe_at END;
+RETURN CASE WHEN (state).probe_at <= (state).probe_owed_until + greatest(1, cardinality((state).failed_events)) * interval '1 hour'
+  THEN (state).probe_at END;
 
 -- Picks or makes the one delivery that tries a failing endpoint.
 CREATE FUNCTION send_probe(state endpoint_states, moment timestamptz) RETURNS void LANGUAGE plpgsql AS $$
@@ -110,8 +112,9 @@ DECLARE
 BEGIN
   IF state.breaker_opened_at IS NOT NULL THEN
     -- A tried delivery goes to the back of the queue, so the least-tried one is near its front.
+    -- A test is no probe, as a receiver that works may refuse its type.
     SELECT id INTO probe FROM due_deliveries(state.endpoint_id, state.floor_at, moment, 200) d
-    WHERE NOT waits_in_line(d.endpoint_id, d.ordering_key, d.position)
+    WHERE kind <> 'test' AND NOT waits_in_line(d.endpoint_id, d.ordering_key, d.position)
     ORDER BY due_at <> 'epoch', attempt_count, id LIMIT 1;
     UPDATE pending_deliveries SET due_at = 'epoch' WHERE id = probe;
   END IF;
@@ -122,7 +125,9 @@ BEGIN
       probe := CASE WHEN needs_sending(debt.event_id, debt.endpoint_id) THEN resend(debt.delivery_id, 'probe') END;
       EXIT WHEN probe IS NOT NULL;
     END LOOP;
-    UPDATE owed_events SET probes = probes + 1 WHERE endpoint_id = debt.endpoint_id AND event_id = debt.event_id;
+    -- To the back of the line. A plain count would give a newcomer every probe until it had caught up.
+    UPDATE owed_events SET probes = 1 + (SELECT max(probes) FROM owed_events WHERE endpoint_id = debt.endpoint_id)
+    WHERE endpoint_id = debt.endpoint_id AND event_id = debt.event_id;
     UPDATE endpoint_states SET probe_owed_until = NULL WHERE endpoint_id = state.endpoint_id AND probe IS NULL;
   END IF;
 
