@@ -1,9 +1,15 @@
 import { availableParallelism, cpus, loadavg, totalmem } from 'node:os';
 import { startLab } from './harness/lab.js';
 import { readOptions } from './options.js';
+import { claim } from './sections/claim.js';
 import { accept, drain, endToEnd, latency } from './sections/core.js';
+import { isolation } from './sections/isolation.js';
+import { lists } from './sections/lists.js';
+import { scale } from './sections/scale.js';
+import { untuned } from './sections/untuned.js';
+import { verify } from './sections/verify.js';
 
-const SECTIONS = { drain, 'end-to-end': endToEnd, latency, accept };
+const SECTIONS = { drain, 'end-to-end': endToEnd, latency, accept, scale, lists, claim, isolation, untuned, verify };
 
 const options = readOptions(Object.keys(SECTIONS));
 const interrupted = new AbortController();

@@ -14,6 +14,8 @@ export interface Options {
   sections: string[];
   rounds?: number;
   only: readonly ContenderName[];
+  /** In lower case. */
+  case: string;
   scale: number;
   profile?: string;
   temporalOnDisk?: boolean;
@@ -37,6 +39,7 @@ export function readOptions(sections: string[]): Options {
     .addArgument(new Argument('[sections...]', 'all by default').choices(sections))
     .option('--rounds <count>', 'trials of each contender (default: 3, or 1 in the long sections)', numberFrom(1))
     .option('--only <contenders>', 'a list with commas', contenderList, [...CONTENDERS])
+    .option('--case <text>', 'run only the cases whose name holds this, such as https')
     .option('--scale <factor>', 'multiplies every size', numberFrom(0.001), 1)
     .option('--profile', "write a .cpuprofile of each sender's main thread, and print where Postgres spent its time")
     .option('--profile-dir <folder>', 'where profiles go', '.hookwright/profiles')
@@ -51,6 +54,7 @@ export function readOptions(sections: string[]): Options {
     sections: command.args.length > 0 ? command.args : sections,
     rounds: given.rounds,
     only: given.only,
+    case: given.case?.toLowerCase() ?? '',
     scale: given.scale,
     profile: given.profile && given.profileDir,
     temporalOnDisk: given.temporalOnDisk,

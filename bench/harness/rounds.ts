@@ -24,6 +24,7 @@ const headline = (result: object) =>
 export async function interleave<Result extends object>(lab: Lab, entries: Entry<Result>[], defaultRounds = 3) {
   const outcomes = entries
     .filter(({ contender }) => lab.options.only.includes(contender))
+    .filter(({ variant }) => variant?.toLowerCase().includes(lab.options.case) ?? true)
     .map((entry) => ({
       ...entry,
       label: entry.variant ? `${entry.variant}: ${entry.contender}` : entry.contender,
