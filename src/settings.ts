@@ -36,6 +36,8 @@ const environment = z.object({
   DATABASE_URL: z
     .string()
     .regex(/^postgres(ql)?:\/\//i, 'must be a URL such as postgres://user:password@host/database')
+    // A URL for a Unix socket may have a user and no host.
+    .refine((url) => URL.canParse(url.replace('@/', '@host/')), 'is not a valid URL. Percent-encode its password')
     .optional(),
   TEMPORAL_ADDRESS: z
     .string()
@@ -51,7 +53,9 @@ const environment = z.object({
     .regex(/^[\x21-\x7e]{24,}$/, 'must be 24 or more ASCII characters, with no spaces')
     .optional(),
   HOOKWRIGHT_ALLOW_TARGETS: list.transform(through(parseAllowList)).prefault(''),
-  HOOKWRIGHT_DNS_SERVERS: list.refine((all) => all.every(isDnsServer), 'must be a list of ip[:port]').optional(),
+  HOOKWRIGHT_DNS_SERVERS: list
+    .refine((all) => all.length > 0 && all.every(isDnsServer), 'must be a list of ip[:port]')
+    .optional(),
   HOOKWRIGHT_PROXY_URL: webUrl.optional(),
   HOOKWRIGHT_LANE: lowerCase.pipe(z.enum(['workflow', 'batch'], 'must be workflow or batch')).default('workflow'),
   HOOKWRIGHT_DEFAULT_RETRY_SCHEDULE: lowerCase

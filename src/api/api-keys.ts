@@ -31,7 +31,7 @@ export function apiKeyRoutes(app: App, { db, settings }: ApiParts) {
     '/me',
     {
       config: allow('admin', 'publisher', 'support', 'portal'),
-      schema: { summary: 'Describe the key in use', tags: ['api-keys'], response: { 200: me } },
+      schema: { operationId: 'getMe', summary: 'Describe the key in use', tags: ['api-keys'], response: { 200: me } },
     },
     ({ caller }) => {
       const ui = caller.tenant === null && settings.HOOKWRIGHT_TEMPORAL_UI_URL;
@@ -43,7 +43,15 @@ export function apiKeyRoutes(app: App, { db, settings }: ApiParts) {
 
   app.post(
     '/api-keys',
-    { config: ADMINS, schema: { summary: 'Make an API key', body: newApiKey, response: { 201: createdApiKey } } },
+    {
+      config: ADMINS,
+      schema: {
+        operationId: 'createApiKey',
+        summary: 'Make an API key',
+        body: newApiKey,
+        response: { 201: createdApiKey },
+      },
+    },
     async ({ caller, body }, reply) => {
       const { role, description = null } = body;
       const tenant = tenantFor(caller, body.tenant) ?? null;
@@ -55,13 +63,29 @@ export function apiKeyRoutes(app: App, { db, settings }: ApiParts) {
 
   app.get(
     '/api-keys',
-    { config: ADMINS, schema: { summary: 'List API keys', querystring: pageQuery, response: { 200: pageOf(apiKey) } } },
+    {
+      config: ADMINS,
+      schema: {
+        operationId: 'listApiKeys',
+        summary: 'List API keys',
+        querystring: pageQuery,
+        response: { 200: pageOf(apiKey) },
+      },
+    },
     ({ caller, query }) => listApiKeys(db, scopeOf(caller, query.tenant), query),
   );
 
   app.delete(
     '/api-keys/:id',
-    { config: ADMINS, schema: { summary: 'Delete an API key', params: idParams, response: { 204: noContent } } },
+    {
+      config: ADMINS,
+      schema: {
+        operationId: 'deleteApiKey',
+        summary: 'Delete an API key',
+        params: idParams,
+        response: { 204: noContent },
+      },
+    },
     async ({ caller, params }, reply) => {
       if (!(await deleteApiKey(db, scopeOf(caller), params.id, caller.id))) throw notFound('API key');
       return reply.code(204).send();
@@ -73,6 +97,7 @@ export function apiKeyRoutes(app: App, { db, settings }: ApiParts) {
     {
       config: ADMINS,
       schema: {
+        operationId: 'createPortalSession',
         summary: "Make a short-lived link to one tenant's portal",
         body: newPortalSession,
         response: { 201: portalSession },

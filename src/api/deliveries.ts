@@ -10,21 +10,34 @@ import type { ApiParts, App } from './parts.js';
 const find = async (db: Database, caller: Caller, id: string) =>
   visible(caller, await store.readDeliveries(db, [id]), 'delivery');
 
-const action = (summary: string) => ({ summary, params: idParams, response: { 202: delivery } });
+const action = (operationId: string, summary: string) => ({
+  operationId,
+  summary,
+  params: idParams,
+  response: { 202: delivery },
+});
 
 export function deliveryRoutes(app: App, { db }: ApiParts) {
   app.get(
     '/deliveries',
     {
       config: READERS,
-      schema: { summary: 'List deliveries', querystring: deliveryQuery, response: { 200: pageOf(delivery) } },
+      schema: {
+        operationId: 'listDeliveries',
+        summary: 'List deliveries',
+        querystring: deliveryQuery,
+        response: { 200: pageOf(delivery) },
+      },
     },
     ({ caller, query }) => store.listDeliveries(db, scopeOf(caller, query.tenant), query),
   );
 
   app.get(
     '/deliveries/:id',
-    { config: READERS, schema: { summary: 'Read a delivery', params: idParams, response: { 200: delivery } } },
+    {
+      config: READERS,
+      schema: { operationId: 'getDelivery', summary: 'Read a delivery', params: idParams, response: { 200: delivery } },
+    },
     ({ caller, params }) => find(db, caller, params.id),
   );
 
@@ -33,6 +46,7 @@ export function deliveryRoutes(app: App, { db }: ApiParts) {
     {
       config: READERS,
       schema: {
+        operationId: 'listAttempts',
         summary: "List a delivery's attempts, oldest first",
         params: idParams,
         response: { 200: pageOf(attempt) },
@@ -48,7 +62,7 @@ export function deliveryRoutes(app: App, { db }: ApiParts) {
 
   app.post(
     '/deliveries/:id/replay',
-    { config: READERS, schema: action('Send the same event again, as a new delivery') },
+    { config: READERS, schema: action('replayDelivery', 'Send the same event again, as a new delivery') },
     async ({ caller, params }, reply) => {
       const id = await store.replayDelivery(db, await find(db, caller, params.id));
       if (id === null) throw new Refusal(409, 'The endpoint is inactive or deleted. Only an active one takes replays.');
@@ -56,11 +70,11 @@ export function deliveryRoutes(app: App, { db }: ApiParts) {
     },
   );
 
-  for (const [path, config, summary, change] of [
-    ['retry-now', READERS, "Make a pending delivery's next attempt now", store.retryNow],
-    ['cancel', MANAGERS, 'Cancel a pending delivery', store.cancelDelivery],
+  for (const [path, config, schema, change] of [
+    ['retry-now', READERS, action('retryDeliveryNow', "Make a pending delivery's next attempt now"), store.retryNow],
+    ['cancel', MANAGERS, action('cancelDelivery', 'Cancel a pending delivery'), store.cancelDelivery],
   ] as const) {
-    app.post(`/deliveries/:id/${path}`, { config, schema: action(summary) }, async ({ caller, params }, reply) => {
+    app.post(`/deliveries/:id/${path}`, { config, schema }, async ({ caller, params }, reply) => {
       const wasPending = await change(db, await find(db, caller, params.id));
       if (!wasPending) throw new Refusal(409, 'The delivery is no longer pending. To send it again, replay it.');
       return reply.code(202).send(await find(db, caller, params.id));

@@ -12,6 +12,7 @@ export function eventTypeRoutes(app: App, { db }: ApiParts) {
     {
       config: READERS,
       schema: {
+        operationId: 'listEventTypes',
         summary: 'List the catalogue of event types',
         description: 'It helps customers to choose. Publishing never requires it.',
         querystring: eventTypeQuery,
@@ -23,14 +24,26 @@ export function eventTypeRoutes(app: App, { db }: ApiParts) {
 
   app.post(
     '/event-types',
-    { schema: { summary: 'Add or replace an event type', body: newEventType, response: { 200: catalogueEntry } } },
+    {
+      schema: {
+        operationId: 'putEventType',
+        summary: 'Add or replace an event type',
+        body: newEventType,
+        response: { 200: catalogueEntry },
+      },
+    },
     ({ body }) => putEventType(db, body.name, body.description, body.example),
   );
 
   app.delete(
     '/event-types/:name',
     {
-      schema: { summary: 'Remove an event type', params: z.object({ name: eventType }), response: { 204: noContent } },
+      schema: {
+        operationId: 'deleteEventType',
+        summary: 'Remove an event type',
+        params: z.object({ name: eventType }),
+        response: { 204: noContent },
+      },
     },
     async ({ params }, reply) => {
       if (!(await deleteEventType(db, params.name))) throw notFound('event type');

@@ -15,7 +15,15 @@ export function eventRoutes(app: App, { db }: ApiParts) {
 
   app.get(
     '/events',
-    { config: READERS, schema: { summary: 'List events', querystring: eventQuery, response: { 200: pageOf(event) } } },
+    {
+      config: READERS,
+      schema: {
+        operationId: 'listEvents',
+        summary: 'List events',
+        querystring: eventQuery,
+        response: { 200: pageOf(event) },
+      },
+    },
     async ({ caller, query }, reply) => {
       const { data, next_cursor } = await listEvents(db, scopeOf(caller, query.tenant), query);
       return sendJson(reply, 200, `{"data":[${data.map(toJson).join()}],"next_cursor":${JSON.stringify(next_cursor)}}`);
@@ -24,7 +32,10 @@ export function eventRoutes(app: App, { db }: ApiParts) {
 
   app.get(
     '/events/:id',
-    { config: READERS, schema: { summary: 'Read an event', params: idParams, response: { 200: event } } },
+    {
+      config: READERS,
+      schema: { operationId: 'getEvent', summary: 'Read an event', params: idParams, response: { 200: event } },
+    },
     async (request, reply) => sendJson(reply, 200, toJson(await find(request))),
   );
 
@@ -32,7 +43,12 @@ export function eventRoutes(app: App, { db }: ApiParts) {
     '/events/:id/payload',
     {
       config: READERS,
-      schema: { summary: "Read an event's payload, byte for byte", params: idParams, response: { 200: z.unknown() } },
+      schema: {
+        operationId: 'getEventPayload',
+        summary: "Read an event's payload, byte for byte",
+        params: idParams,
+        response: { 200: z.unknown() },
+      },
     },
     async (request, reply) => sendJson(reply, 200, (await find(request)).payload),
   );
@@ -41,7 +57,12 @@ export function eventRoutes(app: App, { db }: ApiParts) {
     '/events/:id',
     {
       config: ADMINS,
-      schema: { summary: 'Erase an event and its deliveries', params: idParams, response: { 202: noContent } },
+      schema: {
+        operationId: 'eraseEvent',
+        summary: 'Erase an event and its deliveries',
+        params: idParams,
+        response: { 202: noContent },
+      },
     },
     async (request, reply) => {
       await eraseEvent(db, (await find(request)).id, request.caller.id);

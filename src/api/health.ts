@@ -10,13 +10,16 @@ const OK = { status: 'ok' } as const;
 export function healthRoutes(app: App, { checkReady, scrape, metrics, log }: ApiParts) {
   app.get(
     '/healthz',
-    { config: PUBLIC, schema: { summary: 'Check that the process is up', tags, response } },
+    { config: PUBLIC, schema: { operationId: 'checkHealth', summary: 'Check that the process is up', tags, response } },
     () => OK,
   );
 
   app.get(
     '/readyz',
-    { config: PUBLIC, schema: { summary: 'Check that the process can do its job', tags, response } },
+    {
+      config: PUBLIC,
+      schema: { operationId: 'checkReady', summary: 'Check that the process can do its job', tags, response },
+    },
     async () => {
       await checkReady().catch((error: unknown) => {
         log.warn({ err: error }, 'not ready');
@@ -30,6 +33,7 @@ export function healthRoutes(app: App, { checkReady, scrape, metrics, log }: Api
     '/metrics',
     {
       schema: {
+        operationId: 'getMetrics',
         summary: 'Read Prometheus metrics',
         tags,
         response: { 200: { description: 'Metrics.', content: { 'text/plain': { schema: z.string() } } } },

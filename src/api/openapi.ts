@@ -19,6 +19,41 @@ const PROBLEMS = {
   503: refusal('The database is unavailable. Try again after `Retry-After` seconds.'),
 };
 
+const SUCCESSES: Record<string, string> = { 200: 'Done.', 201: 'Created.', 202: 'Accepted and stored.' };
+
+function describeSuccesses(responses: Record<string, unknown>) {
+  return Object.fromEntries(
+    Object.entries(responses).map(([status, schema]) => {
+      const bare = schema instanceof z.ZodType && schema.description === undefined;
+      return [status, bare ? { description: SUCCESSES[status], content: { 'application/json': { schema } } } : schema];
+    }),
+  );
+}
+
+interface Document {
+  paths: Record<
+    string,
+    Record<string, { requestBody?: { required: boolean; content: Record<string, { schema: object }> } }>
+  >;
+  components: { schemas: Record<string, unknown> };
+}
+
+function finish(...given: Parameters<typeof jsonSchemaTransformObject>): object {
+  const document = jsonSchemaTransformObject(...given) as unknown as Document;
+
+  // An absent body counts as {}, so one with no required field may be left out.
+  for (const { requestBody } of Object.values(document.paths).flatMap((path) => Object.values(path))) {
+    if (requestBody)
+      requestBody.required = Object.values(requestBody.content).some(({ schema }) => 'required' in schema);
+  }
+
+  // Each named shape is generated twice, as input and as output, whether or not a route uses both.
+  const text = JSON.stringify(document);
+  const used = Object.entries(document.components.schemas).filter(([name]) => text.includes(`/schemas/${name}"`));
+  document.components.schemas = Object.fromEntries(used);
+  return document;
+}
+
 function whoMayCall(access: Access | undefined): string {
   if (access === 'public') return 'Needs no key.';
   return access ? `Roles: ${access.join(', ')}.` : 'For the operator: an admin key that has no tenant.';
@@ -40,16 +75,21 @@ export function describeRoutes(app: App) {
         ...schema,
         tags: schema.tags ?? [route.url.split('/')[1] ?? ''],
         description: [schema.description, whoMayCall(access)].filter(Boolean).join('\n\n'),
-        response: { ...(schema.response as object), ...PROBLEMS },
+        response: { ...describeSuccesses({ ...(schema.response as object) }), ...PROBLEMS },
         ...(access === 'public' && { security: [] }),
       };
       return jsonSchemaTransform({ ...route, schema: described });
     },
-    transformObject: jsonSchemaTransformObject,
+    transformObject: finish,
   });
 }
 
 export function openapiRoutes(app: App) {
-  const schema = { summary: 'Read this document', tags: ['service'], response: { 200: z.looseObject({}) } };
+  const schema = {
+    operationId: 'getOpenApi',
+    summary: 'Read this document',
+    tags: ['service'],
+    response: { 200: z.looseObject({}) },
+  };
   app.get('/openapi.json', { config: PUBLIC, schema }, () => ({ ...app.swagger() }));
 }

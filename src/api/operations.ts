@@ -19,6 +19,7 @@ export function operationRoutes(app: App, { db }: ApiParts) {
     {
       config: READERS,
       schema: {
+        operationId: 'getOverview',
         summary: 'Read recent traffic and the backlog',
         tags,
         querystring: overviewQuery,
@@ -41,6 +42,7 @@ export function operationRoutes(app: App, { db }: ApiParts) {
     {
       config: ADMINS,
       schema: {
+        operationId: 'listAuditEntries',
         summary: 'List who changed which endpoint or key',
         tags,
         querystring: auditQuery,
@@ -55,6 +57,7 @@ export function operationRoutes(app: App, { db }: ApiParts) {
     {
       config: ADMINS,
       schema: {
+        operationId: 'eraseTenant',
         summary: 'Erase a tenant',
         description: 'Its endpoints and keys end at once. Workers erase a large history in the background.',
         tags,

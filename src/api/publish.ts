@@ -1,3 +1,4 @@
+import { isUtf8 } from 'node:buffer';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { z } from 'zod';
 import { idParams } from '../schemas/common.js';
@@ -30,7 +31,10 @@ function toPublish(request: Request, event: NewEvent, index: number, field?: str
 /** Header bytes reach us as Latin-1. They are read as UTF-8, so that a key means the same there as in a body. */
 function headerKey(request: Request): string | undefined {
   const key = request.headers['idempotency-key'];
-  return key && Buffer.from(key, 'latin1').toString();
+  if (key === undefined) return undefined;
+  const bytes = Buffer.from(key, 'latin1');
+  if (key && isUtf8(bytes)) return bytes.toString();
+  throw invalidField('idempotency-key', 'invalid_value', 'must be 1 to 255 characters of UTF-8');
 }
 
 export function publishRoutes(app: App, { publish, db, settings }: ApiParts) {
@@ -51,7 +55,13 @@ export function publishRoutes(app: App, { publish, db, settings }: ApiParts) {
     {
       config: PUBLISHERS,
       bodyLimit,
-      schema: { summary: 'Publish an event', headers, body: newEvent, response: { 202: acceptedEvent, 200: repeated } },
+      schema: {
+        operationId: 'publishEvent',
+        summary: 'Publish an event',
+        headers,
+        body: newEvent,
+        response: { 202: acceptedEvent, 200: repeated },
+      },
     },
     (request, reply) => publishOne(request, reply, toPublish(request, request.body, 0)),
   );
@@ -61,7 +71,13 @@ export function publishRoutes(app: App, { publish, db, settings }: ApiParts) {
     {
       config: PUBLISHERS,
       bodyLimit: Math.max(bodyLimit, LIMITS.batchBytes),
-      schema: { summary: 'Publish events, all or none', headers, body: newEvents, response: { 202: acceptedEvents } },
+      schema: {
+        operationId: 'publishEvents',
+        summary: 'Publish events, all or none',
+        headers,
+        body: newEvents,
+        response: { 202: acceptedEvents },
+      },
     },
     async (request, reply) => {
       const key = headerKey(request);
@@ -81,6 +97,7 @@ export function publishRoutes(app: App, { publish, db, settings }: ApiParts) {
       config: PUBLISHERS,
       bodyLimit,
       schema: {
+        operationId: 'dispatchEvent',
         summary: 'Publish an event to one endpoint alone',
         params: idParams,
         headers,

@@ -40,6 +40,8 @@ export function createServer(servesApi: boolean, parts: ApiParts): App {
     bodyLimit: LIMITS.bodyBytes,
     requestTimeout: 60_000,
     routerOptions: { maxParamLength: 4096, ignoreTrailingSlash: true },
+    // While it drains, requests on open connections are still served.
+    return503OnClosing: false,
     genReqId: () => randomUUID(),
     frameworkErrors: handleError,
   }).withTypeProvider<ZodTypeProvider>();

@@ -6,11 +6,10 @@ export const SYSTEM_TENANT = '$system';
 /** Stands in answers for a write-only value. Sent back in a PATCH, it keeps that value. */
 export const MASK = '********';
 
+export const unicode = z.string().refine((value) => !/\p{Surrogate}/u.test(value), 'must not contain a lone surrogate');
+
 /** A string that Postgres can store as it is. */
-export const text = z
-  .string()
-  .refine((value) => !value.includes('\0'), 'must not contain a NUL character')
-  .refine((value) => !/\p{Surrogate}/u.test(value), 'must not contain a lone surrogate');
+export const text = unicode.refine((value) => !value.includes('\0'), 'must not contain a NUL character');
 
 export const name = text.min(1).max(255);
 
@@ -19,9 +18,9 @@ export const tenant = name.refine(
   'must not start with $, which is reserved',
 );
 
-export const eventType = z
-  .string()
-  .regex(/^[A-Za-z0-9_.:/-]{1,255}$/, 'must be 1 to 255 letters, digits or any of _ . : / -');
+export const EVENT_TYPE = /^[A-Za-z0-9_.:/-]{1,255}$/;
+
+export const eventType = z.string().regex(EVENT_TYPE, 'must be 1 to 255 letters, digits or any of _ . : / -');
 
 export const timestamp = z.string().meta({ format: 'date-time' });
 
@@ -47,7 +46,7 @@ export const moment = z
   .meta({ description: 'An RFC 3339 time, or a date, which means midnight UTC.', examples: ['2027-01-31T09:30:00Z'] })
   .transform(respell)
   .refine(
-    (value) => rfc3339.safeParse(value).success && /^(19[7-9]|2\d\d)/.test(value),
+    (value) => rfc3339.safeParse(value).success && Date.parse(value) >= 0 && Date.parse(value) < Date.UTC(3000),
     'must be a time from 1970 to 2999 with its offset, such as 2027-01-31T09:30:00Z, or a date, such as 2027-01-31',
   )
   .transform((value) => new Date(value).toISOString());

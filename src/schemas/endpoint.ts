@@ -1,8 +1,11 @@
 import { z } from 'zod';
-import { MASK, moment, name, pageQuery, tenant, text, timestamp } from './common.js';
+import { MASK, moment, name, pageQuery, tenant, text, timestamp, unicode } from './common.js';
 import { filter, filterNode } from './filter.js';
 import { LIMITS } from './limits.js';
 import { signatureSchemes } from './signature-schemes.js';
+
+/** The target policy judges the rest. */
+const url = unicode.meta({ examples: ['https://example.com/webhooks'] });
 
 const pattern = z
   .string()
@@ -12,20 +15,12 @@ const pattern = z
     'must be an event type (letters, digits and _ . : / -), one that ends in .*, or * alone',
   );
 
+const SCHEDULE = 'must be "standard", or a list of 1 to 49 waits in seconds, each at most seven days';
+const wait = z.number().min(0, SCHEDULE).max(604_800, SCHEDULE);
+
 export const retrySchedule = z.union(
-  [
-    z.literal('standard'),
-    z
-      .array(
-        z
-          .number()
-          .min(0)
-          .max(7 * 86_400),
-      )
-      .min(1)
-      .max(49),
-  ],
-  'must be "standard", or a list of 1 to 49 waits in seconds, each at most seven days',
+  [z.literal('standard'), z.array(wait).min(1, SCHEDULE).max(49, SCHEDULE)],
+  SCHEDULE,
 );
 export type RetrySchedule = z.infer<typeof retrySchedule>;
 
@@ -47,7 +42,7 @@ const headers = z
 
 const oauth2 = z.strictObject({
   type: z.literal('oauth2'),
-  token_url: z.string(),
+  token_url: url,
   client_id: text.min(1).max(1024),
   client_secret: text.min(1).max(4096).describe(`Write-only; "${MASK}" keeps the stored one.`),
   scope: text.max(1024).optional(),
@@ -62,7 +57,7 @@ const clientCertificate = z.strictObject({
 /** Absent leaves a field as it is; null returns it to its default. */
 export const endpointPatch = z
   .strictObject({
-    url: z.string(),
+    url,
     event_type: pattern,
     event_types: z.array(pattern).min(1).max(LIMITS.eventTypesPerEndpoint),
     external_id: name.nullable(),
@@ -85,7 +80,7 @@ export const endpointPatch = z
 export type EndpointPatch = z.infer<typeof endpointPatch>;
 
 export const newEndpoint = endpointPatch
-  .extend({ url: z.string(), tenant: tenant.optional(), secret: secret.optional() })
+  .extend({ url, tenant: tenant.optional(), secret: secret.optional() })
   .describe('Give event_type or event_types.');
 export type NewEndpoint = z.infer<typeof newEndpoint>;
 

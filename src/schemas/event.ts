@@ -1,20 +1,28 @@
 import { z } from 'zod';
-import { name, pageQuery, period, text, timestamp } from './common.js';
+import { EVENT_TYPE, name, pageQuery, period, text, timestamp } from './common.js';
 import { LIMITS } from './limits.js';
 
 const payload = z.unknown().nonoptional().describe('Any JSON value. Its exact text is the body that receivers get.');
 
-/** Shape only: the rules on the values are in SQL, so that all three ways in agree. */
+const key = text.meta({ minLength: 1, maxLength: 255 }).nullish();
+
+/** Shape only: the rules on the values are in SQL, so that all three ways in agree. `meta` only documents them. */
 export const newEvent = z.strictObject({
-  event_type: text.describe('1 to 255 letters, digits or any of _ . : / -'),
+  event_type: text.meta({ pattern: EVENT_TYPE.source, examples: ['order.created'] }),
   payload,
-  tenant: text.nullish(),
-  idempotency_key: text.nullish(),
-  ordering_key: text.nullish(),
+  tenant: key,
+  idempotency_key: key,
+  ordering_key: key,
 });
 export type NewEvent = z.infer<typeof newEvent>;
 
-export const newEvents = z.strictObject({ events: z.array(newEvent).min(1).max(LIMITS.eventsPerBatch) });
+export const newEvents = z.strictObject({
+  // zod checks every item before the length, so a list that is far too long is cut first.
+  events: z.preprocess(
+    (given) => (Array.isArray(given) ? given.slice(0, LIMITS.eventsPerBatch + 1) : given) as unknown,
+    z.array(newEvent).min(1).max(LIMITS.eventsPerBatch),
+  ),
+});
 
 export const dispatchedEvent = newEvent.omit({ tenant: true });
 export type DispatchedEvent = z.infer<typeof dispatchedEvent>;

@@ -19,6 +19,7 @@ export function endpointActionRoutes(app: App, parts: ApiParts) {
     {
       config: MANAGERS,
       schema: {
+        operationId: 'testEndpoint',
         summary: 'Send a webhook.test event, in one attempt',
         params: idParams,
         response: { 202: acceptedEvent },
@@ -36,6 +37,7 @@ export function endpointActionRoutes(app: App, parts: ApiParts) {
     {
       config: READERS,
       schema: {
+        operationId: 'recoverEndpoint',
         summary: 'Send what the endpoint has missed',
         description:
           'Queues each matching event that has no pending, delivered or cancelled delivery here. Safe to repeat.',
@@ -57,6 +59,7 @@ export function endpointActionRoutes(app: App, parts: ApiParts) {
     {
       config: MANAGERS,
       schema: {
+        operationId: 'rotateSecret',
         summary: 'Replace the secret and the signing key',
         description: 'The old ones sign too until the overlap ends. An overlap of 0 ends every older one now.',
         params: idParams,
@@ -91,7 +94,12 @@ export function endpointActionRoutes(app: App, parts: ApiParts) {
     '/endpoints/:id/expire-previous-secret',
     {
       config: MANAGERS,
-      schema: { summary: "End a rotation's overlap", params: idParams, response: { 204: noContent } },
+      schema: {
+        operationId: 'expirePreviousSecret',
+        summary: "End a rotation's overlap",
+        params: idParams,
+        response: { 204: noContent },
+      },
     },
     async (request, reply) => {
       const change = { action: 'endpoint.previous_secret_expired', fields: [] };

@@ -35,8 +35,7 @@ export async function vetUrl(
   given: string,
   stored: { url: string; trusted: boolean } | undefined,
 ): Promise<{ url: string; trusted: boolean }> {
-  const same = stored && [stored.url, maskUrl(stored.url)].includes(given.trim());
-  if (same && (stored.trusted || !isOperator(caller))) return stored;
+  if (stored && [stored.url, maskUrl(stored.url)].includes(given.trim())) return stored;
 
   const trusted = isOperator(caller);
   const checked = await transport.checkRegistration(given, trusted);
@@ -61,8 +60,9 @@ function mergeHeaders(given: Record<string, string>, stored: Record<string, stri
 }
 
 export function refuseClashingHeaders({ headers, auth, url }: Credentials, schemes: SignatureScheme[]) {
-  const authorizes = auth !== undefined || maskUrl(url) !== url;
-  const taken = new Set([...signatureHeaderNames(schemes), ...(authorizes ? ['authorization'] : [])]);
+  const basic = maskUrl(url) !== url;
+  if (auth && basic) throw invalidField('auth', 'invalid_value', 'cannot be combined with a user name in the URL');
+  const taken = new Set([...signatureHeaderNames(schemes), ...(auth || basic ? ['authorization'] : [])]);
   const seen = new Set<string>();
   for (const given of Object.keys(headers)) {
     const name = given.toLowerCase();

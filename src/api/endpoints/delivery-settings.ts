@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { waitsOf } from '../../retry/policy.js';
 import type { Caller } from '../../schemas/api-key.js';
 import type { EndpointPatch } from '../../schemas/endpoint.js';
@@ -5,11 +6,12 @@ import { invalidField } from '../../schemas/problem.js';
 import type { EndpointValues, Limit } from '../../store/endpoints.js';
 
 export const DEFAULT_LIMITS = { max_retries: 3, timeout_seconds: 15, max_concurrency: 32, rate_limit: null };
+const LIMIT_NAMES = Object.keys(DEFAULT_LIMITS) as Limit[];
 
 /** With the standard schedule, these last over five days, so that an outage reorders nothing. */
 const ORDERED_ATTEMPTS = 12;
 
-type Current = Pick<EndpointValues, Limit | 'chosen' | 'ceilings' | 'ordered'>;
+type Current = Pick<EndpointValues, Limit | 'chosen' | 'ceilings' | 'ordered' | 'retry_schedule'>;
 
 function retrySettings(chosen: EndpointValues['chosen'], ordered: boolean) {
   const { max_retries, retry_schedule, auto_recover, default_schedule } = chosen;
@@ -25,14 +27,17 @@ function retrySettings(chosen: EndpointValues['chosen'], ordered: boolean) {
 }
 
 function refuseRaisedLimits(before: Current, after: Current) {
-  // The presets' own attempts are defaults too.
-  const retry_schedule = after.chosen.retry_schedule === 'standard' ? 'standard' : undefined;
-  const preset = retrySettings({ default_schedule: after.chosen.default_schedule, retry_schedule }, after.ordered);
+  // The standard schedule's attempts are a default too, but only with its long waits.
+  const standard = after.retry_schedule === 'standard';
+  const preset = standard
+    ? retrySettings({ default_schedule: 'standard' }, after.ordered)
+    : retrySettings({ default_schedule: after.chosen.default_schedule }, false);
   const ceilings = { ...DEFAULT_LIMITS, max_retries: preset.max_retries, ...before.ceilings };
+  const held = isDeepStrictEqual(before.retry_schedule, after.retry_schedule) ? before : { ...before, max_retries: 0 };
 
-  for (const limit of Object.keys(DEFAULT_LIMITS) as Limit[]) {
+  for (const limit of LIMIT_NAMES) {
     const ceiling = ceilings[limit] ?? Infinity;
-    if ((after[limit] ?? Infinity) > Math.max(ceiling, before[limit] ?? Infinity)) {
+    if ((after[limit] ?? Infinity) > Math.max(ceiling, held[limit] ?? Infinity)) {
       throw invalidField(limit, 'forbidden', `may be at most ${ceiling}. Ask the operator to raise it`, 403);
     }
   }
@@ -58,9 +63,10 @@ export function applyDeliverySettings(current: Current, patch: EndpointPatch, ca
 
   if (caller.role === 'portal') refuseRaisedLimits(current, next);
   else {
-    for (const limit of Object.keys(DEFAULT_LIMITS) as Limit[]) {
+    for (const limit of LIMIT_NAMES) {
       if (limit in patch || (limit === 'max_retries' && 'retry_schedule' in patch)) next.ceilings[limit] = next[limit];
     }
+    if (!(chosen.max_retries ?? chosen.retry_schedule)) delete next.ceilings.max_retries;
   }
   return next;
 }

@@ -8,7 +8,7 @@ const literal = (value: unknown) => JSON.stringify(value);
 /** Each test is wrapped in `exists`, so that a missing field or another type is false, and `not` of it is true. */
 function testsOf({ path = [], exists, in: choices, ...bounds }: Filter): string[] {
   const keys = typeof path === 'string' ? path.split('.') : path;
-  const field = `@${keys.map((key) => `.${literal(key)}`).join('')}`;
+  const field = `$${keys.map((key) => `.${literal(key)}`).join('')}`;
   const where = (condition: string) => `exists(${field} ? (${condition}))`;
 
   const tests = Object.entries(OPERATORS).flatMap(([name, operator]) => {
@@ -21,10 +21,13 @@ function testsOf({ path = [], exists, in: choices, ...bounds }: Filter): string[
 }
 
 function predicate(filter: Filter): string {
-  if (filter.not) return `!${predicate(filter.not)}`;
+  if (filter.not) return `(!${predicate(filter.not)})`;
   if (filter.or) return `(${filter.or.map(predicate).join(' || ')})`;
   return `(${(filter.and?.map(predicate) ?? testsOf(filter)).join(' && ')})`;
 }
 
-/** Lax mode looks into arrays: a test on one passes if any of its items does. */
-export const filterPath = (filter: Filter) => `lax $ ? ${predicate(filter)}`;
+/**
+ * Lax mode looks into arrays: a test on one passes if any of its items does. `type()` gives exactly one item, so the
+ * predicate runs once, even for a payload that is an array.
+ */
+export const filterPath = (filter: Filter) => `lax $.type() ? ${predicate(filter)}`;

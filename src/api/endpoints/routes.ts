@@ -23,7 +23,12 @@ export function endpointRoutes(app: App, parts: ApiParts) {
     '/endpoints',
     {
       config: MANAGERS,
-      schema: { summary: 'Register an endpoint', body: newEndpoint, response: { 201: createdEndpoint } },
+      schema: {
+        operationId: 'createEndpoint',
+        summary: 'Register an endpoint',
+        body: newEndpoint,
+        response: { 201: createdEndpoint },
+      },
     },
     async ({ caller, body }, reply) => {
       const named = scopeOf(caller, body.tenant).tenant;
@@ -44,7 +49,12 @@ export function endpointRoutes(app: App, parts: ApiParts) {
     '/endpoints',
     {
       config: READERS,
-      schema: { summary: 'List endpoints', querystring: endpointQuery, response: { 200: pageOf(endpoint) } },
+      schema: {
+        operationId: 'listEndpoints',
+        summary: 'List endpoints',
+        querystring: endpointQuery,
+        response: { 200: pageOf(endpoint) },
+      },
     },
     async ({ caller, query }) => {
       const { data, next_cursor } = await listEndpoints(db, scopeOf(caller, query.tenant), query);
@@ -54,7 +64,15 @@ export function endpointRoutes(app: App, parts: ApiParts) {
 
   app.get(
     '/endpoints/:id',
-    { config: READERS, schema: { summary: 'Read an endpoint', params: idParams, response: { 200: endpoint } } },
+    {
+      config: READERS,
+      schema: {
+        operationId: 'getEndpoint',
+        summary: 'Read an endpoint',
+        params: idParams,
+        response: { 200: endpoint },
+      },
+    },
     async ({ caller, params }) => show(await findEndpoint(db, caller, params.id)),
   );
 
@@ -63,6 +81,7 @@ export function endpointRoutes(app: App, parts: ApiParts) {
     {
       config: MANAGERS,
       schema: {
+        operationId: 'updateEndpoint',
         summary: 'Change, deactivate or activate an endpoint',
         description: 'A field that is left out stays as it is. Null returns it to its default.',
         params: idParams,
@@ -83,6 +102,7 @@ export function endpointRoutes(app: App, parts: ApiParts) {
     {
       config: MANAGERS,
       schema: {
+        operationId: 'deleteEndpoint',
         summary: 'Delete an endpoint',
         description: 'Its secrets are erased and its pending deliveries fail. Its history is kept.',
         params: idParams,

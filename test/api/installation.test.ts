@@ -1,0 +1,126 @@
+import { once } from 'node:events';
+import { readdirSync } from 'node:fs';
+import { connect, createServer } from 'node:net';
+import { pipeline } from 'node:stream';
+import { afterEach, beforeEach, expect, test } from '@jest/globals';
+import { createLog } from '../../src/log.js';
+import { generateMasterKey } from '../../src/secrets/keyring.js';
+import { startService } from '../../src/service.js';
+import { readSettings } from '../../src/settings.js';
+import { migrate } from '../../src/store/migrations.js';
+import { createDatabase } from '../support/postgres.js';
+import { startStack } from '../support/stack.js';
+import { expectProblem, NOWHERE } from './harness.js';
+
+let database, env;
+const running = [];
+
+beforeEach(async () => {
+  database = await createDatabase();
+  env = { DATABASE_URL: database.url, HOOKWRIGHT_MASTER_KEY: generateMasterKey() };
+});
+afterEach(async () => {
+  for (const stack of running.splice(0)) await stack.stop();
+  await database.drop();
+});
+
+async function start(settings = {}) {
+  const stack = await startStack({ roles: ['api'], env: { ...env, ...settings } });
+  running.push(stack);
+  return stack;
+}
+
+/** A TCP relay to the test's database, which can be cut and restored. */
+async function startRelay(target: URL) {
+  const sockets = new Set();
+  const server = createServer((client) => {
+    const upstream = connect(Number(target.port), target.hostname);
+    sockets.add(client).add(upstream);
+    pipeline(client, upstream, client, () => upstream.destroy());
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  const { port } = server.address();
+  return {
+    url: Object.assign(new URL(target), { host: `127.0.0.1:${port}` }).href,
+    restore: () => once(server.listen(port, '127.0.0.1'), 'listening'),
+    stop() {
+      for (const socket of sockets) socket.destroy();
+      return new Promise((resolve) => server.close(resolve));
+    },
+  };
+}
+
+test('migrations that start together apply each file once', async () => {
+  const files = readdirSync(new URL('../../db', import.meta.url)).length;
+  const applied = await Promise.all(Array.from({ length: 4 }, () => migrate(database.url)));
+  expect(applied.sort()).toEqual([0, 0, 0, files]);
+});
+
+test('a start that may not migrate refuses an empty or older schema', async () => {
+  const settings = readSettings({ ...env, PORT: '0' });
+  const startAsIs = () => startService(settings, { roles: ['api'], migrate: false, log: createLog('silent') });
+  await expect(startAsIs()).rejects.toThrow(/hookwright migrate/);
+  await (await start()).sql('UPDATE hookwright.schema_version SET migrations = migrations - 1');
+  await expect(startAsIs()).rejects.toThrow(/hookwright migrate/);
+});
+
+test('a newer schema is used until it names a newer release', async () => {
+  const { sql } = await start();
+  await sql('UPDATE hookwright.schema_version SET migrations = migrations + 1');
+  await start();
+  await sql(`UPDATE hookwright.schema_version SET oldest_release = '10.0.0'`);
+  await expect(start()).rejects.toThrow(/needs Hookwright 10\.0\.0 or later/);
+});
+
+test('a wrong master key, or no admin key at all, stops the start', async () => {
+  await expect(start({ HOOKWRIGHT_API_KEY: '' })).rejects.toThrow(/^HOOKWRIGHT_API_KEY is not set/);
+  await (await start()).request('POST', '/api-keys', { role: 'admin' });
+  await start({ HOOKWRIGHT_API_KEY: '' });
+  await expect(start({ HOOKWRIGHT_MASTER_KEY: generateMasterKey() })).rejects.toThrow(/^HOOKWRIGHT_MASTER_KEY is not/);
+});
+
+test('settings on tenants, payloads, retries and the public URL take effect', async () => {
+  const { request, register } = await start({
+    HOOKWRIGHT_REQUIRE_TENANT: 'true',
+    HOOKWRIGHT_MAX_PAYLOAD_BYTES: '10',
+    HOOKWRIGHT_DEFAULT_RETRY_SCHEDULE: '1,2,3,4',
+    HOOKWRIGHT_PUBLIC_URL: 'https://hooks.example.com/',
+  });
+  expectProblem(await request('POST', '/endpoints', { url: NOWHERE, event_type: '*' }), 422, 'tenant');
+  expectProblem(await request('POST', '/events', { event_type: 'a', payload: 1 }), 422, 'tenant');
+  expectProblem(
+    await request('POST', '/events', { event_type: 'a', tenant: 't', payload: '123456789' }),
+    413,
+    'payload',
+  );
+  expect(await register(NOWHERE)).toMatchObject({ retry_schedule: [1, 2, 3, 4], max_retries: 5, auto_recover: true });
+  expect(await register(NOWHERE, { max_retries: 2 })).toMatchObject({ retry_schedule: null });
+  const { url } = (await request('POST', '/portal-sessions', { tenant: 't' })).body;
+  expect(url).toMatch(/^https:\/\/hooks\.example\.com\/portal#token=/);
+});
+
+test('while the database is down the API answers 503 with Retry-After, and then it recovers', async () => {
+  const relay = await startRelay(new URL(database.url));
+  const { request } = await start({ DATABASE_URL: relay.url });
+  running.push(relay);
+  const event = { event_type: 'a', payload: 1 };
+  const { key } = (await request('POST', '/api-keys', { role: 'publisher' })).body;
+  await relay.stop();
+
+  for (const answer of [
+    await request('POST', '/events', event),
+    await request('POST', '/events', event, { key }),
+    await request('POST', '/endpoints', { url: NOWHERE, event_type: '*' }),
+    await request('GET', '/deliveries'),
+    await request('GET', '/readyz'),
+  ]) {
+    expectProblem(answer, 503);
+    expect(answer.headers.get('retry-after')).toBe('1');
+  }
+  expect((await request('GET', '/healthz')).status).toBe(200);
+  expect((await request('GET', '/metrics')).text).toContain('hookwright_database_up 0');
+
+  await relay.restore();
+  expect((await request('POST', '/events', event, { key })).status).toBe(202);
+  expect((await request('GET', '/events')).body.data).toHaveLength(1);
+});
