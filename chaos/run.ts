@@ -21,11 +21,18 @@ export interface Plan {
   plantLoss: boolean;
 }
 
-async function injectFaults(cluster: Cluster, ledger: Ledger, { seed, rounds }: Plan, tell: (news: string) => void) {
+async function injectFaults(
+  cluster: Cluster,
+  ledger: Ledger,
+  { seed, rounds, deliveries }: Plan,
+  tell: (news: string) => void,
+) {
   const random = seededRandom(seed, 'faults');
   const names = Array.from({ length: rounds }, () => random.shuffled(Object.keys(FAULTS))).flat();
   for (const [index, name] of names.entries()) {
     await sleep(random.below(2000));
+    // Spread over the whole run.
+    await until(() => ledger.expected.length >= (deliveries * index) / names.length, { timeout: STUCK_AFTER_MS });
     // A fault that meets nothing in flight shows little.
     await until(() => ledger.arrivals.filter(({ endedAt }) => endedAt === Infinity).length >= BUSY, {
       timeout: STUCK_AFTER_MS,

@@ -37,6 +37,8 @@ export async function startKillableTemporal(dynamicConfig?: Record<string, unkno
   return {
     address: server.address,
     kill,
+    freeze: () => process.kill(server.pid, 'SIGSTOP'),
+    resume: () => process.kill(server.pid, 'SIGCONT'),
     async restart() {
       server = await startTemporal(options);
     },

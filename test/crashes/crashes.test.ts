@@ -1,3 +1,5 @@
+import { once } from 'node:events';
+import { Agent, request } from 'node:http';
 import { expect, test } from '@jest/globals';
 import { Client, Connection } from '@temporalio/client';
 import { LANES } from '../../chaos/servers.js';
@@ -21,11 +23,14 @@ test.concurrent(
   staged(async ({ bothLanes }) => {
     const timeout_seconds = 5;
     await each(await bothLanes({ endpoint: { timeout_seconds } }), async (scene) => {
+      // Frozen, so that the first takes every delivery.
+      const second = await scene.start();
+      second.freeze();
       const { ids, answer } = await scene.holdRequests(5);
       const killedAt = Date.now();
       await scene.first.kill();
       answer();
-      const second = await scene.start();
+      second.resume();
       expect(await scene.settled(second)).toMatchObject(ids.map(() => ({ status: 'delivered', attempt_count: 1 })));
       expect(scene.received()).toEqual([...ids, ...ids].sort());
       expect(scene.receiver.requests.at(-1).at - killedAt).toBeLessThan((2 * timeout_seconds + 15) * 1000);
@@ -47,6 +52,49 @@ test.concurrent(
       expect(scene.received()).toEqual(ids);
       await expectDeliveredOnce(scene, [...ids, ...waiting], await scene.start());
     });
+  }),
+  TEST_MS,
+);
+
+test.concurrent(
+  'on SIGTERM, a publish in flight is answered, and its kept-alive connection does not hold up the exit',
+  staged(async ({ scene }) => {
+    const { first, env } = await scene('workflow');
+    const publishing = request(`${first.url}/events`, {
+      method: 'POST',
+      agent: new Agent({ keepAlive: true }),
+      headers: {
+        authorization: `Bearer ${env.HOOKWRIGHT_API_KEY}`,
+        'content-type': 'application/json',
+        expect: '100-continue',
+      },
+    });
+    await once(publishing, 'continue');
+    let ended = false;
+    void first.terminate().then(() => (ended = true));
+    await until(async () => (await first.readiness()) === undefined);
+    const [response] = await once(publishing.end('{"event_type": "order.created", "payload": 1}'), 'response');
+    expect(response.resume().statusCode).toBe(202);
+    await until(() => ended, { message: 'the process to exit' });
+  }),
+  TEST_MS,
+);
+
+test.concurrent(
+  'a stall of Temporal does not save up a burst for a rate-limited endpoint',
+  staged(async ({ scene, ownTemporal }) => {
+    const temporal = await ownTemporal();
+    const { publish, receiver } = await scene('workflow', { temporal: temporal.address, endpoint: { rate_limit: 5 } });
+    await publish(60);
+    await receiver.waitFor(5);
+    temporal.freeze();
+    const resumeAt = Date.now() + 4000;
+    await until(() => Date.now() > resumeAt);
+    temporal.resume();
+
+    const times = (await receiver.waitFor(40)).map(({ at }) => at).filter((at) => at > resumeAt);
+    const busiestSecond = Math.max(...times.map((from) => times.filter((at) => at >= from && at < from + 1000).length));
+    expect(busiestSecond).toBeLessThanOrEqual(2 * 5 + 1);
   }),
   TEST_MS,
 );

@@ -18,6 +18,13 @@ interface SceneOptions {
   endpoint?: object;
 }
 
+let lastStart: Promise<unknown> = Promise.resolve();
+
+/** Starting takes far more CPU than running. All at once, the starts would starve the scenes that are under way. */
+function inTurn<Started>(start: () => Promise<Started>): Promise<Started> {
+  return (lastStart = lastStart.then(start, start));
+}
+
 /** One Hookwright process with both roles, one endpoint, and its receiver. */
 async function setScene(lane: Lane, cleanUp: CleanUp, options: SceneOptions) {
   let { databaseUrl } = options;
@@ -29,7 +36,7 @@ async function setScene(lane: Lane, cleanUp: CleanUp, options: SceneOptions) {
   const env = environment(lane, databaseUrl, options.temporal ?? temporalAddress());
 
   async function start(processOptions?: ProcessOptions) {
-    const started = await startHookwright(env, processOptions);
+    const started = await inTurn(() => startHookwright(env, processOptions));
     cleanUp(started.kill);
     return { ...started, client: createClient({ url: started.url, apiKey: env.HOOKWRIGHT_API_KEY }) };
   }
@@ -97,7 +104,7 @@ export const staged = (play: (stage: Stage) => Promise<unknown>) => async () => 
       scene,
       bothLanes: (options) => Promise.all(LANES.map((lane) => scene(lane, options))),
       async ownTemporal(dynamicConfig) {
-        const temporal = await startKillableTemporal(dynamicConfig);
+        const temporal = await inTurn(() => startKillableTemporal(dynamicConfig));
         cleanUp(temporal.wipe);
         return temporal;
       },
