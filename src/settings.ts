@@ -23,6 +23,7 @@ const through =
       return parse(value);
     } catch (error) {
       context.addIssue(`is not valid: ${(error as Error).message}`);
+      // eslint-disable-next-line @typescript-eslint/no-unsafe-never -- zod discards the value once there is an issue
       return z.NEVER;
     }
   };

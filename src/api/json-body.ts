@@ -24,7 +24,10 @@ export function parseJsonBodies(app: App) {
   app.decorateRequest('payloads');
   app.removeAllContentTypeParsers();
   app.addContentTypeParser<Buffer>('*', { parseAs: 'buffer' }, (request, bytes, done) => {
-    if (bytes.length === 0) return done(null, undefined);
+    if (bytes.length === 0) {
+      done(null, undefined);
+      return;
+    }
     try {
       const { value, payloads } = readJsonBody(decode(bytes));
       request.payloads = payloads;

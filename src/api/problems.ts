@@ -7,8 +7,8 @@ import { DatabaseUnavailable } from '../store/database.js';
 /** Serialisation failure, deadlock, lock timeout: nothing was changed, and a second try is likely to pass. */
 const CONTENDED = ['40001', '40P01', '55P03'];
 
-function toRefusal(error: FastifyError, request: FastifyRequest): Refusal | undefined {
-  if ((error as Error) instanceof Refusal) return error as Error as Refusal;
+function toRefusal(error: FastifyError | Refusal, request: FastifyRequest): Refusal | undefined {
+  if (error instanceof Refusal) return error;
   if (error instanceof DatabaseUnavailable) return new Refusal(503, 'The database is unavailable. Try again shortly.');
   if (CONTENDED.includes(error.code)) {
     return new Refusal(

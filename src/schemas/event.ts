@@ -16,13 +16,7 @@ export const newEvent = z.strictObject({
 });
 export type NewEvent = z.infer<typeof newEvent>;
 
-export const newEvents = z.strictObject({
-  // zod checks every item before the length, so a list that is far too long is cut first.
-  events: z.preprocess(
-    (given) => (Array.isArray(given) ? given.slice(0, LIMITS.eventsPerBatch + 1) : given) as unknown,
-    z.array(newEvent).min(1).max(LIMITS.eventsPerBatch),
-  ),
-});
+export const newEvents = z.strictObject({ events: z.array(newEvent).min(1).max(LIMITS.eventsPerBatch) });
 
 export const dispatchedEvent = newEvent.omit({ tenant: true });
 export type DispatchedEvent = z.infer<typeof dispatchedEvent>;

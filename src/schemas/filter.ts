@@ -2,8 +2,10 @@ import { z } from 'zod';
 import { text } from './common.js';
 import { LIMITS } from './limits.js';
 
-const scalar = z.union([text, z.number(), z.boolean(), z.null()], 'must be a string, number, boolean or null');
-const bound = z.union([text, z.number()], 'must be a number or a string');
+const ROUNDED = 'must lie within ±2^53, past which a number loses digits';
+const number = z.number().min(Number.MIN_SAFE_INTEGER, ROUNDED).max(Number.MAX_SAFE_INTEGER, ROUNDED);
+const scalar = z.union([text, number, z.boolean(), z.null()], 'must be a string, number, boolean or null');
+const bound = z.union([text, number], 'must be a number or a string');
 const key = text.min(1).max(255);
 
 const tests = {

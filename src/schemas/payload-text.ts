@@ -10,9 +10,16 @@ export interface JsonBody {
 
 function payloadIndex([first, index, key, deeper]: JSONPath): number | undefined {
   if (first === 'payload' && index === undefined) return 0;
-  const inBatch = first === 'events' && key === 'payload' && deeper === undefined;
-  return inBatch && typeof index === 'number' ? index : undefined;
+  if (first !== 'events' || typeof index !== 'number') return undefined;
+  // Refused here, before the rest of a long list is read.
+  if (index >= LIMITS.eventsPerBatch) {
+    throw invalidField('events', 'too_big', `must hold at most ${LIMITS.eventsPerBatch} events`);
+  }
+  return key === 'payload' && deeper === undefined ? index : undefined;
 }
+
+/** The parser's own message quotes the text, which must stay out of logs and histories. */
+const notJson = (where = '') => new Refusal(400, `The text is not valid JSON${where}.`);
 
 function findPayloads(text: string): string[] {
   const payloads: string[] = [];
@@ -34,16 +41,23 @@ function findPayloads(text: string): string[] {
     open = undefined;
   }
 
-  visit(text, {
-    onObjectBegin: begin,
-    onArrayBegin: begin,
-    onObjectEnd: end,
-    onArrayEnd: end,
-    onLiteralValue(_value, offset, length, _line, _column, pathOf) {
-      const index = open ? undefined : payloadIndex(pathOf());
-      if (index !== undefined) payloads[index] = text.slice(offset, offset + length);
+  visit(
+    text,
+    {
+      onObjectBegin: begin,
+      onArrayBegin: begin,
+      onObjectEnd: end,
+      onArrayEnd: end,
+      onLiteralValue(_value, offset, length, _line, _column, pathOf) {
+        const index = open ? undefined : payloadIndex(pathOf());
+        if (index !== undefined) payloads[index] = text.slice(offset, offset + length);
+      },
+      onError(_code, _offset, _length, line, column) {
+        throw notJson(`: it breaks at line ${line + 1}, column ${column + 1}`);
+      },
     },
-  });
+    { disallowComments: true },
+  );
   return payloads;
 }
 
@@ -52,9 +66,7 @@ export function readJsonBody(text: string): JsonBody {
   const payloads = findPayloads(text);
   try {
     return { value: JSON.parse(text), payloads };
-  } catch (error) {
-    // The parser's message quotes the text, which must stay out of logs and histories.
-    const position = /at position \d+/.exec((error as Error).message)?.[0];
-    throw new Refusal(400, `The text is not valid JSON${position ? `: it breaks ${position}` : ''}.`);
+  } catch {
+    throw notJson();
   }
 }

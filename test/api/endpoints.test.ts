@@ -101,6 +101,7 @@ test.each([
   ['filter', { filter: { ...test1, not: test1 } }],
   ['filter', { filter: { or: many(100, () => test1) } }],
   ['filter', { filter: many(10, String).reduce((not) => ({ not }), test1) }],
+  ['filter.in.0', { filter: { path: 'id', in: [2 ** 53] } }],
   ['filter.equals', { filter: { path: 'a', equals: 'a\0' } }],
   ['filter.and.0.matches', { filter: { and: [{ ...test1, matches: 'a' }] } }],
   ['retries', { retries: 3 }],

@@ -56,7 +56,7 @@ const UNSTORABLE = ['\0', '\ud800', '\udc00', '\\\0', '\ud800😀\udc00'];
 const usually = (common, rare) =>
   fc.oneof({ arbitrary: fc.constantFrom(...common), weight: 3 }, fc.constantFrom(...rare));
 const key = usually(['a', 'b'], HOSTILE);
-const number = usually([0, 1, -1, 2.5], [1e21, -1e-7, Number.MAX_VALUE, Number.MIN_VALUE, 2 ** 53]);
+const number = usually([0, 1, -1, 2.5], [-1e-7, Number.MIN_VALUE, Number.MAX_SAFE_INTEGER]);
 const bound = fc.oneof(number, usually(['', 'a', 'B'], HOSTILE));
 const scalar = fc.oneof({ arbitrary: bound, weight: 3 }, fc.constantFrom(true, false, null));
 
@@ -78,7 +78,7 @@ const { filter, value } = fc.letrec((tie) => ({
   ),
   value: fc.oneof(
     { maxDepth: 4 },
-    fc.oneof({ arbitrary: scalar, weight: 5 }, fc.constantFrom(...UNSTORABLE)),
+    fc.oneof({ arbitrary: scalar, weight: 5 }, fc.constantFrom(...UNSTORABLE, 1e21, -Number.MAX_VALUE)),
     fc.array(tie('value'), { maxLength: 3 }),
     {
       arbitrary: fc.dictionary(usually(['a', 'b'], [...HOSTILE, ...UNSTORABLE]), tie('value'), { maxKeys: 4 }),
@@ -135,8 +135,12 @@ test('HTTP, SQL and recovery all agree with a plain evaluator on 80 filters and 
 });
 
 test('numbers compare exactly, and a payload that Postgres cannot read passes every filter', async () => {
-  const payloads = ['{"n":9007199254740993}', '{"n":9007199254740992.0}', '{"n":1e400}', '{"n":1e999999}', '[]'];
-  const filters = [{ path: 'n', equals: 2 ** 53 }, { path: 'n', gt: 2 ** 53 }, { not: { path: 'n', exists: true } }];
+  const payloads = ['{"n":9007199254740991.1}', '{"n":9007199254740991.0}', '{"n":1e400}', '{"n":1e999999}', '[]'];
+  const filters = [
+    { path: 'n', equals: 2 ** 53 - 1 },
+    { path: 'n', gt: 2 ** 53 - 1 },
+    { not: { path: 'n', exists: true } },
+  ];
   const expected = [
     [1, 3],
     [0, 2, 3],

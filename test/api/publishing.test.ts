@@ -124,8 +124,9 @@ describe('a body', () => {
 
   test.each([
     ['invalid UTF-8', Buffer.from('{"event_type":"a","payload":"é"}', 'latin1'), /UTF-8/],
-    ['a comment', '{"event_type":"a","payload":1 /* one */}', /not valid JSON/],
+    ['a comment', '{"event_type":"a","payload":1 /* one */}', /not valid JSON.*line 1, column 31/],
     ['a final comma', '{"event_type":"a","payload":[1,]}', /not valid JSON/],
+    ['NaN', '{"event_type":"a",\r\n"payload":NaN}', /line 2, column 11/],
     ['no end', '{"event_type":"a","payload":{', /not valid JSON/],
   ])('with %s is a 400', async (_, body, cause) => expectProblem(await post(body), 400, undefined, cause));
 
