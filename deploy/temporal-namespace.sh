@@ -2,14 +2,18 @@
 # Makes the namespace `default` on the server at TEMPORAL_ADDRESS, and waits until it answers. Safe to repeat.
 set -eu
 
-# Postgres keeps every delivery's record, so Temporal's histories are only for looking into recent ones.
+quietly() { temporal "$@" --namespace default >/dev/null 2>&1; }
+
+# Workers look for the search attributes when they start, and the server takes a while to see new ones.
 for _ in $(seq 60); do
-  if temporal operator search-attribute list --namespace default >/dev/null 2>&1; then
+  if quietly workflow count --query "HookwrightEndpoint = '-' AND HookwrightTenant = '-' AND HookwrightEventType = '-'"; then
     echo 'The namespace is ready.'
     exit 0
   fi
-  temporal operator namespace describe --namespace default >/dev/null 2>&1 ||
-    temporal operator namespace create --namespace default --retention 72h || true
+  # Postgres keeps every delivery's record, so Temporal's histories are only for looking into recent ones.
+  quietly operator namespace describe || temporal operator namespace create --namespace default --retention 72h || true
+  quietly operator search-attribute create --name HookwrightEndpoint --type Keyword \
+    --name HookwrightTenant --type Keyword --name HookwrightEventType --type Keyword || true
   sleep 2
 done
 
