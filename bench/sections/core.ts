@@ -16,7 +16,7 @@ const LATENCY_LOAD = 0.8;
 
 export async function drain(lab: Lab) {
   console.log(`
-Deliveries a second from a stored backlog, timed from 30% to 90% of it: the median, with the least and the most.
+Deliveries a second from a stored backlog, timed without its first 30% and its tail: the median, with the least and the most.
 The µs columns are CPU for each delivery, and the RSS is the sender's.`);
   const outcomes = await interleave(
     lab,

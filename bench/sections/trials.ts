@@ -12,8 +12,8 @@ import { endpointsOf, USUAL, type Workload } from '../workload.js';
 export const CLIENTS = 64;
 /** The share of a trial that is not timed, while the compiler, pools and caches warm up. */
 const WARM_UP = 0.3;
-/** A drain's clock stops here. The last deliveries have had a head start, as nothing new was begun beside them. */
-const STEADY_UNTIL = 0.9;
+/** How many deliveries `batch` and `queue` may have fetched before they send them. */
+const FETCHED_AHEAD = 2048;
 
 export const tally = (trial: Trial) => trial.lab.receiver.ask<Tally>('tally');
 
@@ -32,6 +32,12 @@ export async function audit(trial: Trial, sender: Sender, deliveries: number, { 
     ([, n]) => n > 0,
   );
   if (faults.length > 0) throw new Error(`The receiver counted ${JSON.stringify(Object.fromEntries(faults))}.`);
+}
+
+/** A drain's last deliveries are not timed: they were fetched early, and nothing new is fetched beside them. */
+function untimedTail(name: ContenderName, deliveries: number) {
+  const ahead = name === 'batch' || name === 'queue' ? Math.min(FETCHED_AHEAD, deliveries / 3) : 0;
+  return Math.floor(Math.max(deliveries / 10, ahead));
 }
 
 export interface Drain {
@@ -57,7 +63,7 @@ export async function drainTrial(trial: Trial, name: ContenderName, drain: Drain
   const { progress } = sender;
   const reach = (goal: number) => (progress ? trial.reach(goal, 'workflows', progress) : received(trial, goal));
   // Retries come last, and are part of the work.
-  const timedUntil = workload.behaviour === 'flaky' ? deliveries : Math.ceil(deliveries * STEADY_UNTIL);
+  const timedUntil = workload.behaviour === 'flaky' ? deliveries : deliveries - untimedTail(name, deliveries);
   await reach(Math.ceil(deliveries * WARM_UP));
   const result = await measure(trial, child, async () => {
     const before = await reach(0);

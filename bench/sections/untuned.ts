@@ -29,10 +29,10 @@ const DRAINS: Record<string, Partial<Workload> & { most: number }> = {
   '10,000 endpoints': { tenants: 10_000, most: 20_000 },
   'each event to 1,000 endpoints': { tenants: 1, endpointsPerTenant: 1000, most: 30_000 },
   '100-byte payloads': { payloadBytes: 100, most: 30_000 },
-  '20 KB payloads': { payloadBytes: 20 * 1024, most: 8000 },
-  '1 MB payloads': { payloadBytes: 1_000_000, most: 400 },
+  '20 KB payloads': { payloadBytes: 20 * 1024, most: 12_000 },
+  '1 MB payloads': { payloadBytes: 1_000_000, most: 600 },
   '10% of first attempts fail': { behaviour: 'flaky', most: 8000 },
-  'ordered endpoints': { ordered: true, most: 6000 },
+  'ordered endpoints': { ordered: true, most: 9000 },
 };
 
 const entriesFor = <Result>(
