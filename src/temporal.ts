@@ -24,7 +24,7 @@ export function installTemporalRuntime(log: Log) {
   }
   const at = (level: LogLevel) => write.bind(undefined, level);
 
-  Runtime.install({
+  const runtime = Runtime.install({
     logger: {
       log: write,
       trace: at('TRACE'),
@@ -36,4 +36,6 @@ export function installTemporalRuntime(log: Log) {
     telemetryOptions: { logging: { filter: makeTelemetryFilterString({ core: 'WARN', other: 'ERROR' }), forward: {} } },
     shutdownSignals: [],
   });
+  // An idle runtime would keep a process that fails to start alive. The SDK makes another, as above, on connecting.
+  void runtime.shutdown();
 }
