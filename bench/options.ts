@@ -44,9 +44,9 @@ export function readOptions(sections: string[]): Options {
     .option('--profile', "write a .cpuprofile of each sender's main thread, and print where Postgres spent its time")
     .option('--profile-dir <folder>', 'where profiles go', '.hookwright/profiles')
     .option('--temporal-on-disk', "keep Temporal's data in a file, instead of in memory")
-    .option('--queue-concurrency <jobs>', "graphile-worker's concurrency", numberFrom(1), 100)
+    .option('--queue-concurrency <jobs>', "graphile-worker's concurrency", numberFrom(1), 300)
     .option('--queue-pool <connections>', "the size of queue's Postgres pools", numberFrom(1), 16)
-    .option('--queue-local <jobs>', "the size of graphile-worker's local queue; -1 for none", numberFrom(-1), 500)
+    .option('--queue-local <jobs>', "the size of graphile-worker's local queue; -1 for none", numberFrom(-1), 2000)
     .option('--queue-batch-delay <ms>', 'how long graphile-worker gathers completions', numberFrom(0), 20)
     .parse();
   const given = command.opts();

@@ -19,7 +19,7 @@ export const SENDERS = {
 
 /** Deliveries in a trial, with its warm-up: about five seconds' worth on two cores. */
 export const SIZES = {
-  drain: { batch: 36_000, workflow: 1500, queue: 18_000, textbook: 360, 'empty-workflow': 2000, 'no-storage': 150_000 },
-  endToEnd: { batch: 15_000, workflow: 1200, queue: 7500 },
+  drain: { batch: 48_000, workflow: 1500, queue: 36_000, textbook: 360, 'empty-workflow': 2000, 'no-storage': 150_000 },
+  endToEnd: { batch: 15_000, workflow: 1200, queue: 10_000 },
   accept: { batch: 24_000, workflow: 24_000, queue: 12_000 },
 };

@@ -43,8 +43,8 @@ export const installQueue: Install<Service> = async (trial, endpoints, { behavio
   await runMigrations({ connectionString: databaseUrl, logger: new Logger(() => () => undefined) });
   const tuning = {
     ...trial.lab.options.queue,
-    ...(behaviour === 'slow' && { concurrency: SLOW_RECEIVER_JOBS, localQueue: SLOW_RECEIVER_JOBS + 1 }),
-    // The local queue takes several jobs of one named queue at once, which breaks their order.
+    ...(behaviour === 'slow' && { concurrency: SLOW_RECEIVER_JOBS }),
+    // With the local queue on, the receiver sees jobs of one named queue out of order.
     ...(ordered && { localQueue: -1, batchDelayMs: -1, concurrency: trial.lab.options.queue.pool }),
   };
 

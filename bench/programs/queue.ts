@@ -11,7 +11,8 @@ import { createStore, PUBLISH_ONE, send, sign, succeeded, type Delivery } from '
 const settings: QueueTuning & { databaseUrl: string; port: number; role?: 'api' } = JSON.parse(process.argv[2] ?? '');
 
 function openPool() {
-  const options = '-c plan_cache_mode=force_generic_plan -c jit=off';
+  // Plans are made once, and one made while a table was small must not go on scanning it.
+  const options = '-c plan_cache_mode=force_generic_plan -c enable_seqscan=off -c jit=off';
   return new pg.Pool({ connectionString: settings.databaseUrl, max: settings.pool, options })
     .on('error', console.error)
     .on('connect', (client) => client.on('error', console.error));
@@ -29,8 +30,7 @@ async function work() {
   };
   await run({
     // A pool of its own, so that fetching jobs never waits behind recording them.
-    connectionString: settings.databaseUrl,
-    maxPoolSize: settings.pool,
+    pgPool: openPool(),
     concurrency: settings.concurrency,
     taskList: { deliver },
     parsedCronItems: [],

@@ -46,10 +46,10 @@ async function latencyTrial(trial: Trial, name: ServiceName, perSecond: number) 
   const service = await installService(trial, name);
   const { child, api } = await service.serve();
   const publish = httpPublisher(api);
-  await trial.settle();
   const [burst, second] = [trial.lab.scaled(perSecond * 2), trial.lab.scaled(perSecond)];
   await closedLoop(CLIENTS, burst, () => publish());
   await received(trial, burst);
+  await trial.settle();
   await sampleLatency(trial, perSecond, second, publish);
 
   const events = second * LATENCY_SECONDS;

@@ -28,9 +28,9 @@ async function isolationTrial(trial: Trial, lane: 'batch' | 'workflow', flooded:
   const { api } = await service.serve();
   const publish = httpPublisher(api, eventSource(1));
   const [warmUp, samples, backlog] = [lab.scaled(WARM_UP), lab.scaled(SAMPLES), lab.scaled(BACKLOG)];
-  await trial.settle();
   await closedLoop(4, warmUp, () => publish());
   await received(trial, warmUp);
+  await trial.settle();
   const idle = await sampleLatency(trial, PER_SECOND, samples, publish);
 
   // In one transaction, so that the worker finds all of it at once.

@@ -86,9 +86,9 @@ export interface Flood {
 /** Publishes as fast as the clients can. The warm-up has arrived in full before the clock starts. */
 export async function flood(trial: Trial, { child, size, publish, clients = CLIENTS, arrived }: Flood) {
   const warmUp = Math.ceil(size * WARM_UP);
-  await trial.settle();
   await closedLoop(clients, warmUp, publish);
   await arrived?.(warmUp);
+  await trial.settle();
   return measure(trial, child, async () => {
     await closedLoop(clients, size - warmUp, publish);
     await arrived?.(size);

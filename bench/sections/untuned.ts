@@ -105,7 +105,7 @@ export async function untuned(lab: Lab) {
   console.log(`
 One round unless --rounds is given. These are drains, but for SQL publish (stored, from ${SQL_CONNECTIONS} connections) and
 publishEvent (to the receiver). queue has no limit for each endpoint, where Hookwright keeps to 32 requests at once.
-queue gets more jobs at once for slow receivers, and no local queue for ordered endpoints, whose order that would break.
+queue gets more jobs at once for slow receivers, and for ordered endpoints a named queue each, without the local queue.
 With failures, the time includes the wait before the last retry: about 2 s for Hookwright and 2.7 s for queue.`);
   const entries = [
     ...Object.entries(DRAINS).flatMap(([variant, { most, ...workload }]) =>
