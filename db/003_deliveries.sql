@@ -81,7 +81,7 @@ END $$;
 
 CREATE FUNCTION probe_now(endpoint text) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
-  UPDATE endpoint_states SET probe_at = clock(), next_at = least(next_at, clock())
+  UPDATE endpoint_states SET probe_at = clock(), probe_owed_until = greatest(probe_owed_until, clock()), next_at = least(next_at, clock())
   WHERE endpoint_id = endpoint AND failing_since IS NOT NULL;
 END $$;
 
