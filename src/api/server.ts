@@ -64,6 +64,8 @@ export function createServer(servesApi: boolean, parts: ApiParts): App {
   app.addHook('onResponse', (request, reply, done) => {
     const route = request.routeOptions.url;
     if (route) parts.metrics.requested(request.method, route, reply.statusCode, reply.elapsedTime);
+    // Closing ends only the connections that are idle just then. A busy one would be kept alive, and hold up the exit.
+    if (!app.server.listening) app.server.closeIdleConnections();
     done();
   });
   guardRoutes(app, parts);

@@ -96,6 +96,7 @@ export class Dispatcher {
     // What was sent during an outage is recorded first, or its expired lease would be claimed and sent again.
     if (held.unrecorded > 0) throw new Error('Attempts are waiting for Postgres to record them.');
 
+    if (launcher.stalled) return 0;
     const room = MOST_STARTING - launcher.starting;
     // Waiting for a third of the room to be free makes for fewer, larger claims.
     if (room < MOST_STARTING / 3 && this.timers.size === 0) return 0;

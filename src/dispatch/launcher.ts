@@ -7,6 +7,7 @@ import type { Starter } from './starter.js';
 
 /** How long one `deliverBatch` takes in new claims. */
 const BATCH_OPEN_MS = 2000;
+const SLOW_START_MS = 500;
 
 export interface LauncherParts {
   held: HeldAttempts;
@@ -21,6 +22,8 @@ export class Launcher {
   /** Why the last start failed. Nothing is claimed until Temporal answers again. */
   failure: unknown;
   private readonly underWay = new Set<Attempt>();
+  /** Starts that Temporal has not answered yet, oldest first. */
+  private readonly unanswered = new Set<{ since: number }>();
   private next?: Batch;
   private open?: { batch: Batch; closesAt: number };
 
@@ -30,6 +33,12 @@ export class Launcher {
   get starting(): number {
     for (const attempt of this.underWay) if (attempt.answer ?? attempt.dropped) this.underWay.delete(attempt);
     return this.underWay.size;
+  }
+
+  /** What was claimed while Temporal stalls would all go at once afterwards, past any rate limit. */
+  get stalled(): boolean {
+    const [oldest] = this.unanswered;
+    return oldest !== undefined && performance.now() - oldest.since > SLOW_START_MS;
   }
 
   /** The batch that the next claim's first attempts join. */
@@ -54,7 +63,14 @@ export class Launcher {
   async launch(attempt: Attempt) {
     const lease = this.assign(attempt);
     const start = this.parts.starter.startDelivery(lease, attempt.grant);
-    await this.settle(start, lease, [attempt], this.parts.attempts);
+    const asked = { since: performance.now() };
+    this.unanswered.add(asked);
+    await this.settle(
+      start.finally(() => this.unanswered.delete(asked)),
+      lease,
+      [attempt],
+      this.parts.attempts,
+    );
     this.parts.onStarted();
   }
 
