@@ -10,7 +10,8 @@ CREATE TYPE lease_grant AS (
   kind text,
   attempt_count int,
   weight int,
-  timeout_seconds int
+  timeout_seconds int,
+  awaited boolean -- other deliveries are waiting for this attempt to end
 );
 
 -- A lease outlasts its attempt's timeout by this much, to cover the start of a workflow and the record.
@@ -43,7 +44,9 @@ BEGIN
   END IF;
   woken := ARRAY(SELECT endpoint_id FROM endpoint_states WHERE endpoint_id = ANY (woken) FOR NO KEY UPDATE SKIP LOCKED);
   WITH folded AS (DELETE FROM wakes WHERE endpoint_id = ANY (woken) RETURNING endpoint_id, due_at)
-  UPDATE endpoint_states s SET next_at = least(s.next_at, w.due_at, moment), floor_at = least(s.floor_at, w.due_at)
+  -- An endpoint with no backlog gets a second's head start on those that have one.
+  UPDATE endpoint_states s SET next_at = least(s.next_at, least(w.due_at, moment) - CASE WHEN s.waiting THEN '0' ELSE interval '1 second' END),
+    floor_at = least(s.floor_at, w.due_at)
   FROM (SELECT endpoint_id, min(due_at) AS due_at FROM folded GROUP BY endpoint_id) w
   WHERE s.endpoint_id = ANY (woken) AND s.endpoint_id = w.endpoint_id;
 END $$;
@@ -116,7 +119,7 @@ DECLARE
   grants lease_grant[];
 BEGIN
   WITH turns AS (
-    SELECT s.endpoint_id, s.floor_at, s.paced_until, s.slowed_to, s.breaker_opened_at, e.*, flying.*,
+    SELECT s.endpoint_id, s.floor_at, s.paced_until, s.slowed_to, s.breaker_opened_at, s.waiting, e.*, flying.*,
       row_number() OVER tenant AS turn, count(*) OVER tenant AS tenant_endpoints,
       (3 * free - coalesce((held ->> e.tenant)::int, 0)) / 4 AS tenant_room
     FROM endpoint_states s,
@@ -133,7 +136,7 @@ BEGIN
       (tenant_room - slots + 1) / 2) AS share
     FROM turns WHERE turn <= tenant_room AND coalesce(paced_until <= moment, true)
   ), candidates AS (
-    SELECT d.*, t.version, t.timeout_seconds
+    SELECT d.*, t.version, t.timeout_seconds, t.waiting OR d.ordering_key IS NOT NULL AS awaited
     FROM shares t, LATERAL (
       SELECT id, event_id, endpoint_id, tenant, event_type, kind, attempt_count, weight, ordering_key, position,
         sum(weight) OVER (ROWS UNBOUNDED PRECEDING) - weight AS weight_before
@@ -152,7 +155,8 @@ BEGIN
       moment + timeout_seconds * interval '1 second' + lease_margin()
     FROM granted
   )
-  SELECT array_agg((id, event_id, endpoint_id, version, tenant, event_type, kind, attempt_count, weight, timeout_seconds)::lease_grant)
+  SELECT array_agg((id, event_id, endpoint_id, version, tenant, event_type, kind, attempt_count, weight, timeout_seconds,
+    awaited)::lease_grant)
   INTO grants FROM granted;
   RETURN grants;
 END $$;
@@ -185,8 +189,9 @@ BEGIN
 END $$;
 
 -- `timers` maps each delivery whose workflow has woken to the attempts that it has made.
--- With `batch_id`, first attempts are leased to that workflow.
-CREATE FUNCTION claim(lease_token text, most int, free int, held jsonb DEFAULT '{}', timers json DEFAULT NULL, batch_id text DEFAULT NULL)
+-- With `batch_id`, first attempts are leased to that workflow. `turns` is the most endpoints to serve.
+CREATE FUNCTION claim(lease_token text, most int, free int, held jsonb DEFAULT '{}', timers json DEFAULT NULL,
+  batch_id text DEFAULT NULL, turns int DEFAULT NULL)
 RETURNS json LANGUAGE plpgsql AS $$
 DECLARE
   moment timestamptz := clock();
@@ -197,8 +202,7 @@ BEGIN
     ids := fire_timers(timers, moment);
   END IF;
   PERFORM fold_wakes(moment);
-  -- A large claim gives each endpoint several leases, which costs far less than one each.
-  ids := ids || take_turns(greatest(least(most, 32), most / 4), moment);
+  ids := ids || take_turns(least(most, turns), moment);
   IF ids IS NULL OR ids = '{}' THEN
     RETURN '[]';
   END IF;
@@ -232,7 +236,7 @@ BEGIN
     UPDATE leases SET offered = offer WHERE workflow_id = workflow AND token = lease_token AND offered <> offer RETURNING *
   )
   SELECT json_build_object('grants', coalesce(json_agg((d.id, d.event_id, d.endpoint_id, e.version, d.tenant, d.event_type,
-      d.kind, d.attempt_count, d.weight, e.timeout_seconds)::lease_grant), '[]'),
+      d.kind, d.attempt_count, d.weight, e.timeout_seconds, true)::lease_grant), '[]'),
     'age_ms', max(1000 * date_part('epoch', clock() - (l.expires_at - e.timeout_seconds * interval '1 second' - lease_margin()))))
   INTO grants
   FROM handed l, LATERAL (SELECT * FROM pending_deliveries WHERE id = l.delivery_id LIMIT 1) d,

@@ -40,6 +40,10 @@ export class Attempt {
     private material: Promise<Material | undefined> | undefined,
   ) {}
 
+  get loaded(): Promise<unknown> | undefined {
+    return this.material;
+  }
+
   get begun(): boolean {
     return this.validation !== undefined;
   }

@@ -1,6 +1,10 @@
 import { randomUUID } from 'node:crypto';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Attempt } from './attempt.js';
 import type { BatchResult } from './outcome.js';
+
+/** Attempts begun in one turn of the event loop. Answers are read in between, so a few sockets serve a large claim. */
+const WAVE = 64;
 
 /**
  * The first attempts of one `deliverBatch` workflow. It stays open for later claims while its activity runs,
@@ -8,23 +12,23 @@ import type { BatchResult } from './outcome.js';
  */
 export class Batch {
   readonly id = `batch_${randomUUID()}`;
+  running = false;
   private readonly result: BatchResult = { delivered: 0, retrying: 0, failed: 0, unsent: 0 };
-  private waiting: Attempt[] | undefined = [];
-  /** One for each attempt under way, and one until the batch is closed. */
+  private readonly started = latch();
+  private readonly finished = latch();
+  /** One for each attempt that has not ended, and one until the batch is closed. */
   private unfinished = 1;
-  private finish: () => void = () => undefined;
-  private readonly finished = new Promise<void>((resolve) => (this.finish = resolve));
 
   constructor(private readonly release: (attempt: Attempt) => Promise<void>) {}
 
-  get running(): boolean {
-    return this.waiting === undefined;
-  }
-
-  add(attempts: Attempt[]) {
+  /** Resolves when all of them have begun. */
+  async add(attempts: Attempt[]) {
     this.unfinished += attempts.length;
-    if (this.waiting) this.waiting.push(...attempts);
-    else for (const attempt of attempts) void this.make(attempt);
+    await Promise.all([this.started.opened, attempts[0]?.loaded]);
+    for (const [index, attempt] of attempts.entries()) {
+      if (index > 0 && index % WAVE === 0) await nextTurn();
+      void this.make(attempt);
+    }
   }
 
   /** Call it once, after the last `add`. */
@@ -33,10 +37,9 @@ export class Batch {
   }
 
   async run(): Promise<BatchResult> {
-    const waiting = this.waiting ?? [];
-    this.waiting = undefined;
-    for (const attempt of waiting) void this.make(attempt);
-    await this.finished;
+    this.running = true;
+    this.started.open();
+    await this.finished.opened;
     return this.result;
   }
 
@@ -48,6 +51,12 @@ export class Batch {
   }
 
   private finishOne() {
-    if (--this.unfinished === 0) this.finish();
+    if (--this.unfinished === 0) this.finished.open();
   }
+}
+
+function latch() {
+  let open!: () => void;
+  const opened = new Promise<void>((resolve) => (open = resolve));
+  return { open, opened };
 }

@@ -9,6 +9,8 @@ import type { LoadMaterials } from './materials.js';
 import type { Lease } from './outcome.js';
 
 const RECORD_RETRY_MS = 250;
+/** A record that nothing waits for lingers this long, to share its commit. */
+const GATHER_MS = 15;
 
 export interface HeldAttemptsParts {
   db: Database;
@@ -28,6 +30,7 @@ export class HeldAttempts implements AttemptContext {
   /** Attempts whose record is waiting for Postgres to come back. */
   unrecorded = 0;
   private closed = false;
+  private gathering?: Promise<undefined>;
   private readonly write;
 
   constructor(private readonly parts: HeldAttemptsParts) {
@@ -62,6 +65,7 @@ export class HeldAttempts implements AttemptContext {
     if (error_code) this.parts.log.info(facts, 'attempt failed');
     else this.parts.log.debug(facts, 'delivered');
 
+    if (!attempt.grant.awaited) await (this.gathering ??= sleep(GATHER_MS).then(() => (this.gathering = undefined)));
     let decided: boolean | undefined;
     while (decided === undefined && !this.closed) {
       try {

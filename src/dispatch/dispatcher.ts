@@ -5,12 +5,14 @@ import type { Log } from '../log.js';
 import type { Database } from '../store/database.js';
 import { claim } from '../store/leases.js';
 import type { Alarm } from './alarm.js';
+import type { BatchLane } from './batch-lane.js';
 import type { Launcher } from './launcher.js';
 import type { Starter } from './starter.js';
 
 /** Workflows on their way to a send. More would only queue for the CPU, ahead of newer events. */
 const MOST_STARTING = 48;
 const MOST_IN_BATCH_CLAIM = 1000;
+const LEAST_TURNS = 16;
 /** Polling starts briskly after any work, and slows down while there is none. */
 const POLL_MS = { least: 5, most: 50 };
 const PAUSE_AFTER_FAULT_MS = 500;
@@ -23,7 +25,8 @@ export interface DispatcherParts {
   starter: Starter;
   alarm: Alarm;
   log: Log;
-  lane: 'workflow' | 'batch';
+  /** Absent in the workflow lane. */
+  batchLane?: BatchLane;
   capacity: number;
 }
 
@@ -38,6 +41,7 @@ export class Dispatcher {
   private stopped = false;
   private lastRoundAt = performance.now();
   private sweptAt = 0;
+  private leasesPerTurn = 1;
   private fault?: string;
 
   constructor(private readonly parts: DispatcherParts) {}
@@ -73,7 +77,7 @@ export class Dispatcher {
         await alarm.wait(PAUSE_AFTER_FAULT_MS, { deaf: true });
       }
     }
-    this.parts.launcher.closeBatch();
+    this.parts.batchLane?.close();
     for (const { answer } of this.timers.values()) answer(null);
   }
 
@@ -83,9 +87,9 @@ export class Dispatcher {
   }
 
   private async round(): Promise<number> {
-    const { held, launcher, starter, lane, capacity } = this.parts;
+    const { held, launcher, starter, batchLane, capacity } = this.parts;
     this.parts.alarm.reset();
-    const batch = lane === 'batch' ? launcher.currentBatch() : undefined;
+    const batch = batchLane?.current();
     await this.releaseLate();
     if (launcher.failure) {
       await starter.prepare();
@@ -111,7 +115,10 @@ export class Dispatcher {
       held: held.slotsByTenant,
       timers: timers.size > 0 ? Object.fromEntries([...timers].map(([id, { attempts }]) => [id, attempts])) : undefined,
       batchId: batch?.id,
+      // Full shares for a few endpoints cost Postgres far less than one lease each for many.
+      turns: Math.max(LEAST_TURNS, Math.ceil(most / this.leasesPerTurn / 2)),
     });
+    this.leasesPerTurn = grants.length / new Set(grants.map(({ endpoint_id }) => endpoint_id)).size || 1;
 
     const batched = batch ? grants.filter(({ attempt_count }) => attempt_count === 0) : [];
     const alone = batch ? grants.filter(({ attempt_count }) => attempt_count > 0) : grants;
@@ -125,7 +132,7 @@ export class Dispatcher {
       if (this.timers.get(id) === timer) this.timers.delete(id);
     }
     if (batch && batched.length > 0)
-      await launcher.launchInBatch(batch, held.hold(batched, token, claimedAt, false), token);
+      await batchLane?.send(batch, held.hold(batched, token, claimedAt, false), token);
     return grants.length;
   }
 

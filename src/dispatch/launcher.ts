@@ -1,12 +1,10 @@
 import type { Assignments } from '../activities/assignments.js';
 import type { Attempt } from '../activities/attempt.js';
-import { Batch } from '../activities/batch.js';
+import type { Batch } from '../activities/batch.js';
 import type { HeldAttempts } from '../activities/held-attempts.js';
 import type { Lease } from '../activities/outcome.js';
 import type { Starter } from './starter.js';
 
-/** How long one `deliverBatch` takes in new claims. */
-const BATCH_OPEN_MS = 2000;
 const SLOW_START_MS = 500;
 
 export interface LauncherParts {
@@ -24,8 +22,6 @@ export class Launcher {
   private readonly underWay = new Set<Attempt>();
   /** Starts that Temporal has not answered yet, oldest first. */
   private readonly unanswered = new Set<{ since: number }>();
-  private next?: Batch;
-  private open?: { batch: Batch; closesAt: number };
 
   constructor(private readonly parts: LauncherParts) {}
 
@@ -41,17 +37,6 @@ export class Launcher {
     return oldest !== undefined && performance.now() - oldest.since > SLOW_START_MS;
   }
 
-  /** The batch that the next claim's first attempts join. */
-  currentBatch(): Batch {
-    if (this.open && performance.now() > this.open.closesAt) this.closeBatch();
-    return this.open?.batch ?? (this.next ??= new Batch((attempt) => this.parts.held.release([attempt])));
-  }
-
-  closeBatch() {
-    this.open?.batch.close();
-    this.open = undefined;
-  }
-
   /** Hands a lease to the workflow that is waiting for it. */
   assign(attempt: Attempt): Lease {
     const lease = { id: attempt.grant.delivery_id, token: attempt.token };
@@ -62,27 +47,14 @@ export class Launcher {
 
   async launch(attempt: Attempt) {
     const lease = this.assign(attempt);
-    const start = this.parts.starter.startDelivery(lease, attempt.grant);
-    const asked = { since: performance.now() };
-    this.unanswered.add(asked);
-    await this.settle(
-      start.finally(() => this.unanswered.delete(asked)),
-      lease,
-      [attempt],
-      this.parts.attempts,
-    );
+    await this.settle(this.parts.starter.startDelivery(lease, attempt.grant), lease, [attempt], this.parts.attempts);
     this.parts.onStarted();
   }
 
-  async launchInBatch(batch: Batch, attempts: Attempt[], token: string) {
-    batch.add(attempts);
-    if (batch === this.open?.batch) return;
+  launchBatch(batch: Batch, attempts: Attempt[], token: string): Promise<boolean> {
     const lease = { id: batch.id, token };
     this.parts.batches.set(lease, batch);
-    this.next = undefined;
-    this.open = { batch, closesAt: performance.now() + BATCH_OPEN_MS };
-    const here = await this.settle(this.parts.starter.startBatch(lease), lease, attempts, this.parts.batches);
-    if (!here) this.closeBatch();
+    return this.settle(this.parts.starter.startBatch(lease), lease, attempts, this.parts.batches);
   }
 
   /** Resolves to whether the workflow runs on this worker. */
@@ -92,8 +64,10 @@ export class Launcher {
     attempts: Attempt[],
     assignments: Assignments<Work>,
   ) {
+    const asked = { since: performance.now() };
+    this.unanswered.add(asked);
     try {
-      if (await start) return true;
+      if (await start.finally(() => this.unanswered.delete(asked))) return true;
       if (attempts.some(({ begun }) => begun)) return true;
       assignments.set(lease, undefined);
       await this.parts.held.offer(lease, attempts);

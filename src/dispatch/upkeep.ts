@@ -24,7 +24,7 @@ export async function runUpkeep(db: Database, retentionDays: number, log: Log, s
   }
 
   await Promise.all([
-    every(5000, 'vacuum', () => vacuumQueue(db)),
+    every(2000, 'vacuum', () => vacuumQueue(db)),
     every(2000, 'erasure', () => gently(finishErasures(db))),
     every(300_000, 'retention', () => gently(pruneHistory(db, retentionDays))),
   ]);

@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { Worker, type NativeConnection } from '@temporalio/worker';
 import { Assignments } from '../activities/assignments.js';
@@ -11,7 +10,9 @@ import type { Settings } from '../settings.js';
 import type { Database } from '../store/database.js';
 import type { Publish } from '../store/publisher.js';
 import { connectWorker } from '../temporal.js';
+import { within } from '../transport/deadline.js';
 import type { Alarm } from './alarm.js';
+import { BatchLane } from './batch-lane.js';
 import { Dispatcher } from './dispatcher.js';
 import { Launcher } from './launcher.js';
 import { Starter } from './starter.js';
@@ -37,7 +38,7 @@ export interface RunningWorker {
   stop(): Promise<void>;
 }
 
-const within = (ms: number, work: Promise<unknown>) => Promise.race([work, sleep(ms, undefined, { ref: false })]);
+const atMost = (ms: number, work: Promise<unknown>) => within(performance.now() + ms, work);
 
 /** A Temporal worker and the dispatcher that feeds it. Throws if Temporal cannot be reached. */
 export async function startWorker(parts: WorkerParts): Promise<RunningWorker> {
@@ -58,7 +59,8 @@ async function runOn(connection: NativeConnection, parts: WorkerParts): Promise<
   const attempts = new Assignments<Attempt>();
   const batches = new Assignments<Batch>();
   const launcher = new Launcher({ held, attempts, batches, starter, onStarted: alarm.ring });
-  const dispatcher = new Dispatcher({ db, held, launcher, starter, alarm, log, lane, capacity });
+  const batchLane = lane === 'batch' ? new BatchLane(launcher, held) : undefined;
+  const dispatcher = new Dispatcher({ db, held, launcher, starter, alarm, log, batchLane, capacity });
   const claimRetry = dispatcher.claimRetry.bind(dispatcher);
 
   // An attempt in flight takes one of each, and any that ran out would delay the rest. Timers and publishes need some too.
@@ -90,12 +92,12 @@ async function runOn(connection: NativeConnection, parts: WorkerParts): Promise<
     /** Requests in flight finish and are recorded, so a deploy repeats nothing. */
     async stop() {
       dispatcher.stop();
-      await within(RECORD_WITHIN_MS, dispatching);
-      await within(RECORD_WITHIN_MS, held.release(held.all));
+      await atMost(RECORD_WITHIN_MS, dispatching);
+      await atMost(RECORD_WITHIN_MS, held.release(held.all));
       await Promise.all([...held.all].flatMap(({ answer }) => answer ?? []));
-      await within(RECORD_WITHIN_MS, Promise.all([...held.all].flatMap(({ outcome }) => outcome ?? [])));
+      await atMost(RECORD_WITHIN_MS, Promise.all([...held.all].flatMap(({ outcome }) => outcome ?? [])));
       if (worker.getState() === 'RUNNING') worker.shutdown();
-      await within(
+      await atMost(
         CLOSE_WITHIN_MS,
         ended.then(() => connection.close()).catch((error: unknown) => log.warn({ err: error }, 'unclean close')),
       );

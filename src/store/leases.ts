@@ -14,6 +14,8 @@ export interface Grant extends Pick<
   /** The worker slots that it takes. */
   weight: number;
   timeout_seconds: number;
+  /** Other deliveries are waiting for this attempt to end. */
+  awaited: boolean;
 }
 
 export interface Claim {
@@ -25,11 +27,13 @@ export interface Claim {
   /** The attempts made so far by each delivery whose workflow has woken. */
   timers?: Record<string, number>;
   batchId?: string;
+  /** The most endpoints to serve. */
+  turns?: number;
 }
 
-export function claim(db: Database, { token, most, free, held, timers, batchId }: Claim): Promise<Grant[]> {
-  const values = [token, most, free, JSON.stringify(Object.fromEntries(held)), timers, batchId];
-  return db.value('SELECT hookwright.claim($1, $2, $3, $4, $5, $6)', values);
+export function claim(db: Database, { token, most, free, held, timers, batchId, turns }: Claim): Promise<Grant[]> {
+  const values = [token, most, free, JSON.stringify(Object.fromEntries(held)), timers, batchId, turns];
+  return db.value('SELECT hookwright.claim($1, $2, $3, $4, $5, $6, $7)', values);
 }
 
 export async function releaseLeases(db: Database, token: string, grants: Grant[]) {

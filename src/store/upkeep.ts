@@ -29,7 +29,10 @@ export async function* pruneHistory(db: Database, retentionDays: number): Steps 
 
 /** The claim's small tables turn over many times a second, and autovacuum comes once a minute at best. */
 export async function vacuumQueue(db: Database) {
-  await db.rows(
-    'VACUUM (SKIP_LOCKED, INDEX_CLEANUP ON) hookwright.wakes, hookwright.leases, hookwright.endpoint_states',
+  // Only where it is worth it, since a vacuum makes every connection plan the claim again.
+  const tables = await db.value<string | null>(
+    `SELECT string_agg(name, ', ') FROM unnest('{hookwright.wakes, hookwright.leases, hookwright.endpoint_states}'::text[]) name
+     WHERE pg_stat_get_dead_tuples(name::regclass) > 20000`,
   );
+  if (tables) await db.rows(`VACUUM (SKIP_LOCKED, INDEX_CLEANUP ON) ${tables}`);
 }

@@ -4,6 +4,7 @@ import { Connection } from './connection.js';
 import { dialFirst, type Dial } from './dial.js';
 import { Exchange, type Post, type Reply } from './exchange.js';
 import { fail, type Failure } from './failure.js';
+import { Openings } from './openings.js';
 import type { Peer } from './route.js';
 import type { TlsClient } from './tls.js';
 
@@ -20,6 +21,7 @@ export class Pool {
   readonly #idle = new Map<Connection, number>();
   /** Stacks, so that a quiet spell lets the surplus time out. */
   readonly #idleByPeer = new Map<string, Connection[]>();
+  readonly #openings = new Openings();
   #closed = false;
 
   constructor(
@@ -33,8 +35,12 @@ export class Pool {
       return Promise.resolve(fail('timeout', 'The time ran out before the request could be sent.'));
     }
     const kept = this.#take(peer, addresses);
-    if (!kept) return this.#postOnNew(peer, addresses, post);
+    if (!kept && this.#openings.hasRoom(peer.key)) return this.#postOnNew(peer, addresses, post);
     return new Promise((resolve) => {
+      if (!kept) {
+        this.#openings.wait(peer.key, post.deadline, () => resolve(this.post(peer, addresses, post)));
+        return;
+      }
       // The server may close a kept socket just as we write to it. That is no fault of the server's.
       this.#exchange(kept, peer, post, (outcome, dropped) =>
         resolve(dropped && !this.#closed ? this.#postOnNew(peer, addresses, post) : outcome),
@@ -48,20 +54,30 @@ export class Pool {
   }
 
   async #postOnNew(peer: Peer, addresses: readonly Address[], post: Post): Promise<Reply | Failure> {
+    this.#openings.count(peer.key, { opening: 1 });
+    const connection = await this.#connect(peer, addresses, post.deadline);
+    this.#openings.count(peer.key, { opening: -1 });
+    if (!(connection instanceof Connection)) return connection;
+    return new Promise((resolve) => this.#exchange(connection, peer, post, resolve));
+  }
+
+  async #connect(peer: Peer, addresses: readonly Address[], deadline: number): Promise<Connection | Failure> {
     this.#trim(this.limits.spare, performance.now() - this.limits.graceMs);
-    const dialled = await dialFirst(this.dial, addresses, peer.target.port, post.deadline);
+    const dialled = await dialFirst(this.dial, addresses, peer.target.port, deadline);
     if (!dialled.ok) return dialled;
-    const ready = peer.target.secure ? await this.tls.handshake(dialled.socket, peer, post.deadline) : dialled;
+    const ready = peer.target.secure ? await this.tls.handshake(dialled.socket, peer, deadline) : dialled;
     if (!ready.ok) return ready;
 
     const connection = new Connection(peer, dialled.address, ready.socket);
     this.#open.add(connection);
+    this.#openings.count(peer.key, { open: 1 });
     ready.socket.once('close', () => {
       this.#open.delete(connection);
       this.#leaveIdle(connection);
+      this.#openings.count(peer.key, { open: -1 });
     });
     if (this.#closed) ready.socket.destroy();
-    return new Promise((resolve) => this.#exchange(connection, peer, post, resolve));
+    return connection;
   }
 
   #exchange(
@@ -93,6 +109,7 @@ export class Pool {
     else this.#idleByPeer.set(connection.peer.key, [connection]);
     this.#idle.set(connection, performance.now());
     if (this.#idle.size > this.limits.max) this.#trim(this.limits.max, Infinity);
+    this.#openings.socketFreed(connection.peer.key);
   }
 
   #trim(downTo: number, idleBefore: number): void {
