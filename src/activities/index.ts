@@ -1,4 +1,3 @@
-import { asyncLocalStorage } from '@temporalio/activity';
 import type { Database } from '../store/database.js';
 import { readDeliveries } from '../store/deliveries.js';
 import type { Publish } from '../store/publisher.js';
@@ -54,8 +53,6 @@ export function createActivities({ db, held, attempts, batches, publish, claimRe
     },
 
     async sendBatch(lease: Lease) {
-      // The SDK's context, which no step uses, would hook every promise in the process until Node 24.
-      asyncLocalStorage.disable();
       const assigned = batches.get(lease);
       if (assigned) return assigned.run();
       const adopted = new Batch((attempt) => held.release([attempt]));

@@ -4,9 +4,9 @@ import type { NativeConnection } from '@temporalio/worker';
 import type { Lease } from '../activities/outcome.js';
 import type { Log } from '../log.js';
 import { LEASE_MARGIN_MS, type Grant } from '../store/leases.js';
-import { within } from '../transport/deadline.js';
 
 const CALL_MS = 5000;
+const RECHECK_MS = 30_000;
 const KEYWORD = 2;
 
 const SEARCH_ATTRIBUTES = [
@@ -18,17 +18,11 @@ const SEARCH_ATTRIBUTES = [
 /** A task that runs past 80% of its timeout adds events to history, so that must outlast the whole attempt. */
 const taskTimeout = (timeoutSeconds: number) => (timeoutSeconds * 1000 + LEASE_MARGIN_MS) / 0.8;
 
-/** The SDK's own `withDeadline` would hook every promise in the process. A start that lands late finds no lease. */
-async function answered<Answer>(request: Promise<Answer>): Promise<Answer> {
-  const answer = await within(performance.now() + CALL_MS, request);
-  if (answer === undefined) throw new Error(`Temporal did not answer within ${CALL_MS / 1000} s.`);
-  return answer;
-}
-
 /** Starts workflows eagerly: on the worker's own connection, so that their first task comes back with the start. */
 export class Starter {
   private readonly client: Client;
   private searchable = false;
+  private checkedAt = 0;
 
   constructor(
     private readonly connection: NativeConnection,
@@ -41,7 +35,7 @@ export class Starter {
 
   /** Throws unless Temporal answers and has the namespace. */
   async ping() {
-    await answered( this.connection.workflowService.describeNamespace({ namespace: this.namespace }));
+    await this.call(() => this.connection.workflowService.describeNamespace({ namespace: this.namespace }));
   }
 
   /** Registers the search attributes where the server allows it. Temporal Cloud does only through its own tools. */
@@ -50,19 +44,26 @@ export class Starter {
     const { namespace } = this;
     const names = SEARCH_ATTRIBUTES.map(({ key }) => key.name);
     const searchAttributes = Object.fromEntries(names.map((name) => [name, KEYWORD]));
-    await answered( this.connection.operatorService.addSearchAttributes({ namespace, searchAttributes })).catch(
+    await this.call(() => this.connection.operatorService.addSearchAttributes({ namespace, searchAttributes })).catch(
       (error: unknown) => this.log.debug({ err: error }, 'could not register search attributes'),
     );
-    const query = names.map((name) => `${name} = 'none'`).join(' AND ');
-    this.searchable = await answered( this.client.workflow.count(query)).then(
+    await this.checkSearchable();
+    if (!this.searchable) this.log.info({ names }, 'running without search attributes, which the server lacks');
+  }
+
+  private async checkSearchable() {
+    this.checkedAt = performance.now();
+    const query = SEARCH_ATTRIBUTES.map(({ key }) => `${key.name} = 'none'`).join(' AND ');
+    this.searchable = await this.call(() => this.client.workflow.count(query)).then(
       () => true,
       () => false,
     );
-    if (!this.searchable) this.log.info({ names }, 'running without search attributes, which the server lacks');
   }
 
   /** Resolves to whether the first task came to this worker. */
   startDelivery(lease: Lease, grant: Grant): Promise<boolean> {
+    // A server takes a while to learn of new search attributes, and an operator may add them at any time.
+    if (!this.searchable && performance.now() - this.checkedAt > RECHECK_MS) void this.checkSearchable();
     return this.start('deliverWebhook', lease, {
       workflowTaskTimeout: taskTimeout(grant.timeout_seconds),
       // Shown as Markdown. An event type cannot hold a backtick.
@@ -78,7 +79,7 @@ export class Starter {
   }
 
   private async start(type: string, lease: Lease, options: Partial<Parameters<Client['workflow']['start']>[1]>) {
-    const handle = await answered(
+    const handle = await this.call(() =>
       this.client.workflow.start(type, {
         ...options,
         args: [lease],
@@ -92,4 +93,7 @@ export class Starter {
     return handle.eagerlyStarted;
   }
 
+  private call<Result>(request: () => Promise<Result>): Promise<Result> {
+    return this.connection.withDeadline(Date.now() + CALL_MS, request);
+  }
 }
