@@ -113,7 +113,8 @@ CREATE FUNCTION pace_seconds(rate_limit int) RETURNS float8 LANGUAGE sql IMMUTAB
 -- `most` is how many leases the worker wants, `free` its free slots, and `held` the slots of each tenant there.
 -- A tenant may hold three times what is left free, and an endpoint as much as its tenant has left,
 -- so that however many of them hang, there is room for the others.
-CREATE FUNCTION grant_leases(ids text[], moment timestamptz, lease_token text, batch_id text, most int, free int, held jsonb)
+CREATE FUNCTION grant_leases(ids text[], moment timestamptz, lease_token text, batch_id text, most int, most_retries int,
+  free int, held jsonb)
 RETURNS lease_grant[] LANGUAGE plpgsql AS $$
 DECLARE
   grants lease_grant[];
@@ -130,13 +131,13 @@ BEGIN
     WHERE s.endpoint_id = ANY (ids) AND e.active
     WINDOW tenant AS (PARTITION BY e.tenant ORDER BY flying.slots, s.next_at ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING)
   ), shares AS MATERIALIZED (
-    SELECT *, least(
+    SELECT *, random() AS draw, least(
       1 + greatest(0, most - cardinality(ids)) / (SELECT count(DISTINCT tenant) FROM turns) / tenant_endpoints,
       1 + tenant_room / 2 / tenant_endpoints,
       (tenant_room - slots + 1) / 2) AS share
     FROM turns WHERE turn <= tenant_room AND coalesce(paced_until <= moment, true)
   ), candidates AS (
-    SELECT d.*, t.version, t.timeout_seconds, t.waiting OR d.ordering_key IS NOT NULL AS awaited
+    SELECT d.*, t.draw, t.version, t.timeout_seconds, t.waiting OR d.ordering_key IS NOT NULL AS awaited
     FROM shares t, LATERAL (
       SELECT id, event_id, endpoint_id, tenant, event_type, kind, attempt_count, weight, ordering_key, position,
         sum(weight) OVER (ROWS UNBOUNDED PRECEDING) - weight AS weight_before
@@ -147,8 +148,11 @@ BEGIN
     WHERE d.weight_before < t.share AND (d.ordering_key IS NULL OR (
       d.ordering_key <> ALL (coalesce(t.busy_keys, '{}')) AND NOT waits_in_line(d.endpoint_id, d.ordering_key, d.position)))
   ), granted AS (
-    SELECT * FROM (SELECT *, sum(weight) OVER (ROWS UNBOUNDED PRECEDING) - weight AS taken FROM candidates) c
-    WHERE taken < (free + 1) / 2
+    SELECT * FROM (
+      SELECT *, sum(weight) OVER lot - weight AS taken, count(*) FILTER (WHERE attempt_count > 0) OVER lot AS retries
+      FROM candidates WINDOW lot AS (ORDER BY draw, weight_before ROWS UNBOUNDED PRECEDING)
+    ) c
+    WHERE taken < (free + 1) / 2 AND (attempt_count = 0 OR retries <= most_retries)
   ), leased AS (
     INSERT INTO leases (endpoint_id, delivery_id, token, workflow_id, ordering_key, weight, expires_at)
     SELECT endpoint_id, id, lease_token, coalesce(CASE WHEN attempt_count = 0 THEN batch_id END, id), ordering_key, weight,
@@ -191,7 +195,7 @@ END $$;
 -- `timers` maps each delivery whose workflow has woken to the attempts that it has made.
 -- With `batch_id`, first attempts are leased to that workflow. `turns` is the most endpoints to serve.
 CREATE FUNCTION claim(lease_token text, most int, free int, held jsonb DEFAULT '{}', timers json DEFAULT NULL,
-  batch_id text DEFAULT NULL, turns int DEFAULT NULL)
+  batch_id text DEFAULT NULL, turns int DEFAULT NULL, most_retries int DEFAULT NULL)
 RETURNS json LANGUAGE plpgsql AS $$
 DECLARE
   moment timestamptz := clock();
@@ -212,7 +216,7 @@ BEGIN
   DELETE FROM leases WHERE endpoint_id = ANY (ids) AND expires_at <= moment
     AND moment > pg_postmaster_start_time() + interval '3 seconds';
   PERFORM prepare_endpoints(ids, moment);
-  grants := grant_leases(ids, moment, lease_token, batch_id, most, free, held);
+  grants := grant_leases(ids, moment, lease_token, batch_id, most, coalesce(most_retries, most), free, held);
   PERFORM reschedule_endpoints(ids, moment, lease_token);
   RETURN coalesce(to_json(grants), '[]');
 END $$;

@@ -13,8 +13,9 @@ const HANGING = 20;
 const BACKLOG = 100_000;
 /** The default `max_concurrency`. */
 const HUNG_EACH = 32;
-const PER_SECOND = 50;
-const SAMPLES = 200;
+/** The workflow lane manages about 90 a second on two cores, so at 50 the healthy endpoint would be a flood itself. */
+const PER_SECOND = { batch: 50, workflow: 10 };
+const SAMPLES = { batch: 200, workflow: 100 };
 const WARM_UP = 300;
 
 const FLOODED_RECEIVERS = { 'backlog answered in 200 ms': 'slow', 'backlog answered at once': 'ok' } as const;
@@ -27,11 +28,11 @@ async function isolationTrial(trial: Trial, lane: 'batch' | 'workflow', flooded:
   const service = await SERVICES[lane](trial, endpoints, workload);
   const { api } = await service.serve();
   const publish = httpPublisher(api, eventSource(1));
-  const [warmUp, samples, backlog] = [lab.scaled(WARM_UP), lab.scaled(SAMPLES), lab.scaled(BACKLOG)];
+  const [warmUp, samples, backlog] = [lab.scaled(WARM_UP), lab.scaled(SAMPLES[lane]), lab.scaled(BACKLOG)];
   await closedLoop(4, warmUp, () => publish());
   await received(trial, warmUp);
   await trial.settle();
-  const idle = await sampleLatency(trial, PER_SECOND, samples, publish);
+  const idle = await sampleLatency(trial, PER_SECOND[lane], samples, publish);
 
   // In one transaction, so that the worker finds all of it at once.
   await db.query('BEGIN');
@@ -42,7 +43,7 @@ async function isolationTrial(trial: Trial, lane: 'batch' | 'workflow', flooded:
   await trial.reach(HANGING * HUNG_EACH, 'hanging requests', async () => (await tally(trial)).hung);
 
   const [from, before] = [performance.now(), (await tally(trial)).delivered];
-  const loaded = await sampleLatency(trial, PER_SECOND, samples, publish);
+  const loaded = await sampleLatency(trial, PER_SECOND[lane], samples, publish);
   const { delivered } = await tally(trial);
   const drainedPerSecond = ((delivered - before - samples) * 1000) / (performance.now() - from);
   assert(delivered < warmUp + 2 * samples + backlog, 'The backlog was gone before the last sample. Raise --scale.');
@@ -52,7 +53,7 @@ async function isolationTrial(trial: Trial, lane: 'batch' | 'workflow', flooded:
 
 export async function isolation(lab: Lab) {
   console.log(`
-Milliseconds from publish to a healthy endpoint, at ${PER_SECOND} events a second: idle, and then while ${HANGING} endpoints hang with
+Milliseconds from publish to a healthy endpoint, at ${PER_SECOND.batch} events a second (workflow lane: ${PER_SECOND.workflow}): idle, and then while ${HANGING} endpoints hang with
 ${HUNG_EACH} requests each and another has a backlog of ${lab.scaled(BACKLOG)}. One round unless --rounds is given.`);
   const entries = Object.entries(FLOODED_RECEIVERS).flatMap(([variant, flooded]) =>
     (['batch', 'workflow'] as const).map((contender) => ({

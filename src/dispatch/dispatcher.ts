@@ -10,7 +10,7 @@ import type { Launcher } from './launcher.js';
 import type { Starter } from './starter.js';
 
 /** Workflows on their way to a send. More would only queue for the CPU, ahead of newer events. */
-const MOST_STARTING = 48;
+const MOST_STARTING = 12;
 const MOST_IN_BATCH_CLAIM = 1000;
 const LEAST_TURNS = 16;
 /** Polling starts briskly after any work, and slows down while there is none. */
@@ -100,17 +100,18 @@ export class Dispatcher {
     // What was sent during an outage is recorded first, or its expired lease would be claimed and sent again.
     if (held.unrecorded > 0) throw new Error('Attempts are waiting for Postgres to record them.');
 
-    if (launcher.stalled) return 0;
-    const room = MOST_STARTING - launcher.starting;
+    const room = launcher.stalled ? 0 : Math.max(0, MOST_STARTING - launcher.starting);
+    const mostAlone = room + (launcher.stalled ? 0 : this.timers.size);
+    const most = batch ? MOST_IN_BATCH_CLAIM : mostAlone;
     // Waiting for a third of the room to be free makes for fewer, larger claims.
-    if (room < MOST_STARTING / 3 && this.timers.size === 0) return 0;
-    const most = Math.max(batch && room > 0 ? MOST_IN_BATCH_CLAIM : room, 0) + this.timers.size;
+    if (most < (this.timers.size > 0 ? 1 : MOST_STARTING / 3)) return 0;
     const token = randomBytes(9).toString('base64url');
     const claimedAt = performance.now();
     const timers = new Map(this.timers);
     const grants = await claim(this.parts.db, {
       token,
       most,
+      mostRetries: mostAlone,
       free: capacity - held.slots,
       held: held.slotsByTenant,
       timers: timers.size > 0 ? Object.fromEntries([...timers].map(([id, { attempts }]) => [id, attempts])) : undefined,

@@ -29,11 +29,12 @@ export interface Claim {
   batchId?: string;
   /** The most endpoints to serve. */
   turns?: number;
+  mostRetries?: number;
 }
 
-export function claim(db: Database, { token, most, free, held, timers, batchId, turns }: Claim): Promise<Grant[]> {
-  const values = [token, most, free, JSON.stringify(Object.fromEntries(held)), timers, batchId, turns];
-  return db.value('SELECT hookwright.claim($1, $2, $3, $4, $5, $6, $7)', values);
+export function claim(db: Database, { token, most, free, held, timers, batchId, turns, mostRetries }: Claim): Promise<Grant[]> {
+  const values = [token, most, free, JSON.stringify(Object.fromEntries(held)), timers, batchId, turns, mostRetries];
+  return db.value('SELECT hookwright.claim($1, $2, $3, $4, $5, $6, $7, $8)', values);
 }
 
 export async function releaseLeases(db: Database, token: string, grants: Grant[]) {
