@@ -43,8 +43,8 @@ function receive(socket: Socket, head: string, body: Buffer) {
   const key = serial * 2 ** 20 + endpoint;
 
   if (behaviour === 'hang') return void tally.hung++;
-  // A tenth of every endpoint's events, whatever the number of endpoints.
-  if (behaviour === 'flaky' && serial % 101 < 10 && !refused.has(key)) {
+  // A tenth of every endpoint's events, scattered: ten in a row would be an outage, and open its breaker.
+  if (behaviour === 'flaky' && Math.imul(serial, 0x9e3779b1) >>> 0 < 2 ** 32 / 10 && !refused.has(key)) {
     refused.add(key);
     return void socket.write(REFUSED);
   }
