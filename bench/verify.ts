@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { setImmediate } from 'node:timers/promises';
 import { pathToFileURL } from 'node:url';
 import { Webhook } from 'standardwebhooks';
-import { createVerifier, verify } from '../src/receiver/index.js';
+import { createVerifier, verify } from 'hookwright/receiver';
 import { generateSecret } from '../src/signing/index.js';
 
 const SIZES = [1024, 20 * 1024];

@@ -24,6 +24,7 @@ export class Attempt {
   outcome?: Promise<Outcome | undefined>;
   answer?: Promise<Answer>;
   dropped = false;
+  resolving = false;
   private validation?: Promise<'passed' | ErrorCode | NoLease>;
   private ready?: { material: Material; vetted: Vetted; request?: OutgoingRequest };
   private startedAt = 0;
@@ -84,7 +85,9 @@ export class Attempt {
     const from = performance.now();
     this.startedAt = Date.now();
     this.vettingMs = this.grant.timeout_seconds * 1000;
+    this.resolving = true;
     const result = await this.context.transport.vet(material.destination.route, from + this.vettingMs);
+    this.resolving = false;
     this.vettingMs = performance.now() - from;
     if (result.ok) {
       this.ready = { material, vetted: result.vetted };

@@ -19,9 +19,11 @@ export function consoleRoutes(app: App, { settings }: ApiParts) {
       'content-security-policy': `${POLICY}; frame-ancestors ${framers.join(' ') || "'none'"}`,
       'referrer-policy': 'no-referrer',
     };
-    app.get(path, { config: PUBLIC, schema: { hide: true } }, (_request, reply) =>
-      reply.headers(headers).sendFile('index.html', { cacheControl: false }),
-    );
+    app.get(path, { config: PUBLIC, schema: { hide: true } }, ({ url }, reply) => {
+      // The page finds its files by relative URLs, which a final slash would lead astray.
+      if (url.startsWith(`${path}/`)) return reply.redirect(`..${path}${url.slice(path.length + 1)}`);
+      return reply.headers(headers).sendFile('index.html', { cacheControl: false });
+    });
   }
   page('/', []);
   page('/portal', settings.HOOKWRIGHT_PORTAL_ORIGINS);

@@ -27,11 +27,11 @@ export function operationRoutes(app: App, { db }: ApiParts) {
       },
     },
     async ({ caller, query }) => {
-      const { tenant } = scopeOf(caller, query.tenant);
+      const scope = scopeOf(caller, query.tenant);
       const [traffic, backlog, oldest_due] = await Promise.all([
-        readTraffic(db, query.hours, tenant),
-        readBacklog(db, tenant),
-        readOldestDue(db, tenant),
+        readTraffic(db, query.hours, scope.tenant),
+        readBacklog(db, scope),
+        readOldestDue(db, scope),
       ]);
       return { ...traffic, ...backlog, oldest_due };
     },

@@ -87,7 +87,8 @@ export function publishRoutes(app: App, { publish, db, settings }: ApiParts) {
         return event;
       });
       const published = await publish(events, (field, index) => `events.${index}.${field}`);
-      return sendJson(reply, 202, `{"data":[${published.map(({ answer }) => answer).join()}]}`);
+      const repeats = published.filter(({ fresh }) => !fresh).length;
+      return sendJson(reply, 202, `{"data":[${published.map(({ answer }) => answer).join()}],"repeated":${repeats}}`);
     },
   );
 

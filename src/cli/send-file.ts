@@ -44,12 +44,14 @@ export async function sendFile({ client, show }: Session, path: string, { name, 
   const total = rereadable ? await checkLines(readEvents(), 'nothing was sent') : undefined;
 
   const progress = startProgress();
-  const result = { accepted: 0, deliveries: 0 };
+  const result = { accepted: 0, repeated: 0, deliveries: 0 };
   let sending: Batch | undefined;
   try {
     // The next batch is read meanwhile, but only one is sent at a time: ordered endpoints must get the file's order.
     for await (sending of Readable.from(inBatches(readEvents()), { highWaterMark: 1 }) as AsyncIterable<Batch>) {
-      for (const event of await client.events.publishBatch(sending.events)) {
+      const { data, repeated } = await client.events.publishBatch(sending.events);
+      result.repeated += repeated;
+      for (const event of data) {
         result.accepted++;
         result.deliveries += event.deliveries.length;
       }
@@ -61,9 +63,12 @@ export async function sendFile({ client, show }: Session, path: string, { name, 
   } finally {
     progress.clear();
   }
-  const fate =
-    result.deliveries === 0 ? 'None matched an endpoint.' : `Any sent before as ${fileName} were not sent again.`;
-  show(result, `Accepted ${counted(result.accepted, 'event')}. ${fate}`);
+  const notes = [
+    `Accepted ${counted(result.accepted, 'event')}.`,
+    result.repeated > 0 && `Skipped ${result.repeated} as already sent; for new events, give another --name.`,
+    result.deliveries === 0 && 'None matched an endpoint.',
+  ];
+  show(result, notes.filter(Boolean).join(' '));
 }
 
 async function* inBatches(lines: AsyncIterable<Line<EventInput>>): AsyncGenerator<Batch> {

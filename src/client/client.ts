@@ -59,7 +59,7 @@ export function createClient(options: ClientOptions) {
       /** Up to 1,000 events, all or none, answered in the same order. */
       async publishBatch(events: readonly EventInput[]) {
         const body = `{"events":[${events.map(eventJson).join(',')}]}`;
-        return (await publish<{ data: Api.AcceptedEvent[] }>('/events/batch', body)).data;
+        return publish<Api.AcceptedEvents>('/events/batch', body);
       },
       get: (id: string) => get<Api.Event>(at`/events/${id}`),
       /** The payload's exact text. The parsed `payload` of an event rounds integers past 2^53. */

@@ -23,7 +23,7 @@ export type {
   Rotation,
 } from '../schemas/endpoint.js';
 export type { EventType, EventTypeQuery, NewEventType } from '../schemas/event-type.js';
-export type { AcceptedEvent, Event, EventQuery, NotQueued } from '../schemas/event.js';
+export type { AcceptedEvent, AcceptedEvents, Event, EventQuery, NotQueued } from '../schemas/event.js';
 export type { Filter } from '../schemas/filter.js';
 export type { Overview, OverviewQuery } from '../schemas/overview.js';
 export type { FieldError, Problem } from '../schemas/problem.js';

@@ -1,16 +1,14 @@
 import { randomBytes } from 'node:crypto';
+import type { Attempt } from '../activities/attempt.js';
 import type { HeldAttempts } from '../activities/held-attempts.js';
 import type { Lease } from '../activities/outcome.js';
 import type { Log } from '../log.js';
 import type { Database } from '../store/database.js';
-import { claim } from '../store/leases.js';
+import { claim, type Grant } from '../store/leases.js';
 import type { Alarm } from './alarm.js';
 import type { BatchLane } from './batch-lane.js';
 import type { Launcher } from './launcher.js';
-import type { Starter } from './starter.js';
 
-/** Workflows on their way to a send. More would only queue for the CPU, ahead of newer events. */
-const MOST_STARTING = 12;
 const MOST_IN_BATCH_CLAIM = 1000;
 const LEAST_TURNS = 16;
 /** Polling starts briskly after any work, and slows down while there is none. */
@@ -22,7 +20,6 @@ export interface DispatcherParts {
   db: Database;
   held: HeldAttempts;
   launcher: Launcher;
-  starter: Starter;
   alarm: Alarm;
   log: Log;
   /** Absent in the workflow lane. */
@@ -86,29 +83,24 @@ export class Dispatcher {
     this.parts.alarm.ring();
   }
 
+  /** Returns how many leases it claimed. */
   private async round(): Promise<number> {
-    const { held, launcher, starter, batchLane, capacity } = this.parts;
-    this.parts.alarm.reset();
+    const { db, held, launcher, batchLane, capacity, alarm } = this.parts;
+    alarm.reset();
     const batch = batchLane?.current();
     await this.releaseLate();
-    if (launcher.failure) {
-      await starter.prepare();
-      const { failure } = launcher;
-      launcher.failure = undefined;
-      throw failure as Error;
-    }
+    await launcher.reportFailure();
     // What was sent during an outage is recorded first, or its expired lease would be claimed and sent again.
     if (held.unrecorded > 0) throw new Error('Attempts are waiting for Postgres to record them.');
 
-    const room = launcher.stalled ? 0 : Math.max(0, MOST_STARTING - launcher.starting);
-    const mostAlone = room + (launcher.stalled ? 0 : this.timers.size);
+    const timers = new Map(this.timers);
+    const mostAlone = launcher.room(timers.size);
     const most = batch ? MOST_IN_BATCH_CLAIM : mostAlone;
-    // Waiting for a third of the room to be free makes for fewer, larger claims.
-    if (most < (this.timers.size > 0 ? 1 : MOST_STARTING / 3)) return 0;
+    if (most === 0) return 0;
+
     const token = randomBytes(9).toString('base64url');
     const claimedAt = performance.now();
-    const timers = new Map(this.timers);
-    const grants = await claim(this.parts.db, {
+    const grants = await claim(db, {
       token,
       most,
       mostRetries: mostAlone,
@@ -121,9 +113,17 @@ export class Dispatcher {
     });
     this.leasesPerTurn = grants.length / new Set(grants.map(({ endpoint_id }) => endpoint_id)).size || 1;
 
-    const batched = batch ? grants.filter(({ attempt_count }) => attempt_count === 0) : [];
-    const alone = batch ? grants.filter(({ attempt_count }) => attempt_count > 0) : grants;
-    for (const attempt of held.hold(alone, token, claimedAt, true)) {
+    const isBatched = ({ attempt_count }: Grant) => batch !== undefined && attempt_count === 0;
+    const [batched, alone] = [grants.filter(isBatched), grants.filter((grant) => !isBatched(grant))];
+    this.runAlone(held.hold(alone, token, claimedAt, true), timers);
+    if (batch && batched.length > 0) await batchLane?.send(batch, held.hold(batched, token, claimedAt, false), token);
+    return grants.length;
+  }
+
+  /** Each attempt goes to the workflow whose timer asked for it, or else to a new run. Other timers are refused. */
+  private runAlone(attempts: Attempt[], timers: Map<string, Timer>) {
+    const { launcher } = this.parts;
+    for (const attempt of attempts) {
       const timer = timers.get(attempt.grant.delivery_id);
       if (timer) timer.answer(launcher.assign(attempt));
       else void launcher.launch(attempt);
@@ -132,9 +132,6 @@ export class Dispatcher {
       timer.answer(null);
       if (this.timers.get(id) === timer) this.timers.delete(id);
     }
-    if (batch && batched.length > 0)
-      await batchLane?.send(batch, held.hold(batched, token, claimedAt, false), token);
-    return grants.length;
   }
 
   /** A workflow that was terminated or lost before its send leaves its attempt behind. */

@@ -5,6 +5,8 @@ import type { HeldAttempts } from '../activities/held-attempts.js';
 import type { Lease } from '../activities/outcome.js';
 import type { Starter } from './starter.js';
 
+/** Workflows on their way to a send. More would only queue for the CPU, ahead of newer events. */
+const MOST_STARTING = 12;
 const SLOW_START_MS = 500;
 
 export interface LauncherParts {
@@ -17,24 +19,36 @@ export interface LauncherParts {
 
 /** Gives claimed attempts their workflows. */
 export class Launcher {
-  /** Why the last start failed. Nothing is claimed until Temporal answers again. */
-  failure: unknown;
+  private failure?: Error;
   private readonly underWay = new Set<Attempt>();
   /** Starts that Temporal has not answered yet, oldest first. */
   private readonly unanswered = new Set<{ since: number }>();
 
   constructor(private readonly parts: LauncherParts) {}
 
-  /** Attempts with a workflow of their own that has not reached its send yet. */
-  get starting(): number {
-    for (const attempt of this.underWay) if (attempt.answer ?? attempt.dropped) this.underWay.delete(attempt);
-    return this.underWay.size;
+  /** How many more attempts may get a workflow of their own now, given that `awake` already have one waiting. */
+  room(awake: number): number {
+    // What was claimed while Temporal stalls would all go at once afterwards, past any rate limit.
+    const [oldest] = this.unanswered;
+    if (oldest && performance.now() - oldest.since > SLOW_START_MS) return 0;
+
+    let free = MOST_STARTING;
+    for (const attempt of this.underWay) {
+      if (attempt.answer ?? attempt.dropped) this.underWay.delete(attempt);
+      // One that waits for DNS uses no CPU, and names that hang must not hold up the others.
+      else if (!attempt.resolving) free--;
+    }
+    // Waiting for a third to be free makes for fewer, larger claims.
+    return awake + (free < MOST_STARTING / 3 ? 0 : free);
   }
 
-  /** What was claimed while Temporal stalls would all go at once afterwards, past any rate limit. */
-  get stalled(): boolean {
-    const [oldest] = this.unanswered;
-    return oldest !== undefined && performance.now() - oldest.since > SLOW_START_MS;
+  /** After a start has failed, throws until Temporal answers again, and then once more with the start's error. */
+  async reportFailure() {
+    const { failure } = this;
+    if (!failure) return;
+    await this.parts.starter.prepare();
+    this.failure = undefined;
+    throw failure;
   }
 
   /** Hands a lease to the workflow that is waiting for it. */
@@ -72,7 +86,7 @@ export class Launcher {
       assignments.set(lease, undefined);
       await this.parts.held.offer(lease, attempts);
     } catch (error) {
-      this.failure = error;
+      this.failure = error as Error;
       await this.parts.held.release(attempts.filter(({ begun }) => !begun));
     }
     return false;

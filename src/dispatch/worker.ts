@@ -19,6 +19,8 @@ import { Starter } from './starter.js';
 
 export const WORKFLOW_BUNDLE = fileURLToPath(new URL('../../dist/workflow-bundle.js', import.meta.url));
 
+/** An attempt with a workflow of its own takes more memory. */
+const DEFAULT_SLOTS = { workflow: 2048, batch: 4096 };
 const RECORD_WITHIN_MS = 10_000;
 const CLOSE_WITHIN_MS = 5000;
 
@@ -52,7 +54,7 @@ export async function startWorker(parts: WorkerParts): Promise<RunningWorker> {
 async function runOn(connection: NativeConnection, parts: WorkerParts): Promise<RunningWorker> {
   const { settings, db, held, publish, alarm, log } = parts;
   const { TEMPORAL_NAMESPACE: namespace, HOOKWRIGHT_TASK_QUEUE: taskQueue } = settings;
-  const { HOOKWRIGHT_LANE: lane, HOOKWRIGHT_MAX_IN_FLIGHT: capacity } = settings;
+  const { HOOKWRIGHT_LANE: lane, HOOKWRIGHT_MAX_IN_FLIGHT: capacity = DEFAULT_SLOTS[lane] } = settings;
   const starter = new Starter(connection, namespace, taskQueue, log);
   await starter.prepare();
 
@@ -60,7 +62,7 @@ async function runOn(connection: NativeConnection, parts: WorkerParts): Promise<
   const batches = new Assignments<Batch>();
   const launcher = new Launcher({ held, attempts, batches, starter, onStarted: alarm.ring });
   const batchLane = lane === 'batch' ? new BatchLane(launcher, held) : undefined;
-  const dispatcher = new Dispatcher({ db, held, launcher, starter, alarm, log, batchLane, capacity });
+  const dispatcher = new Dispatcher({ db, held, launcher, alarm, log, batchLane, capacity });
   const claimRetry = dispatcher.claimRetry.bind(dispatcher);
 
   // An attempt in flight takes one of each, and any that ran out would delay the rest. Timers and publishes need some too.

@@ -35,7 +35,11 @@ export const acceptedEvent = z
   .meta({ id: 'AcceptedEvent' });
 export type AcceptedEvent = z.infer<typeof acceptedEvent>;
 
-export const acceptedEvents = z.object({ data: z.array(acceptedEvent) });
+export const acceptedEvents = z.object({
+  data: z.array(acceptedEvent),
+  repeated: z.int().describe('How many had been published before under their idempotency key.'),
+});
+export type AcceptedEvents = z.infer<typeof acceptedEvents>;
 
 export const notQueued = z.object({ message: z.string() });
 export type NotQueued = z.infer<typeof notQueued>;

@@ -32,7 +32,10 @@ export interface Claim {
   mostRetries?: number;
 }
 
-export function claim(db: Database, { token, most, free, held, timers, batchId, turns, mostRetries }: Claim): Promise<Grant[]> {
+export function claim(
+  db: Database,
+  { token, most, free, held, timers, batchId, turns, mostRetries }: Claim,
+): Promise<Grant[]> {
   const values = [token, most, free, JSON.stringify(Object.fromEntries(held)), timers, batchId, turns, mostRetries];
   return db.value('SELECT hookwright.claim($1, $2, $3, $4, $5, $6, $7, $8)', values);
 }

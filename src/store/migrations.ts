@@ -7,17 +7,23 @@ const FOLDER = new URL('../../db/', import.meta.url);
 
 const migrationFiles = async () => (await readdir(FOLDER)).filter((name) => name.endsWith('.sql')).sort();
 
+async function connect(url: string): Promise<pg.Client> {
+  try {
+    const client = new pg.Client({ connectionString: url, connectionTimeoutMillis: 5000 }).on('error', () => undefined);
+    await client.connect();
+    return client;
+  } catch (error) {
+    const { message, code } = error as NodeJS.ErrnoException;
+    throw new Error(`DATABASE_URL does not lead to a database: ${message || String(code)}`, { cause: error });
+  }
+}
+
 /**
  * Applies what is missing, all or nothing, and returns how many files that was. A migration that older code
  * cannot run on raises `oldest_release`; any other lets an upgrade roll.
  */
 export async function migrate(url: string): Promise<number> {
-  const client = new pg.Client({ connectionString: url, connectionTimeoutMillis: 5000 });
-  client.on('error', () => undefined);
-  await client.connect().catch((error: unknown) => {
-    const { message, code } = error as NodeJS.ErrnoException;
-    throw new Error(`DATABASE_URL does not lead to a database: ${message || String(code)}`, { cause: error });
-  });
+  const client = await connect(url);
   try {
     await client.query(`BEGIN; SELECT pg_advisory_xact_lock(hashtext('hookwright migrations'));
       DO $$ BEGIN

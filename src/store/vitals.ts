@@ -1,14 +1,16 @@
 import type { Overview } from '../schemas/overview.js';
 import type { Database } from './database.js';
+import type { Scope } from './page.js';
 
 const MOST_COUNTED = 10_000;
 
 /** Counting stops at a limit, so that it costs the same however large the backlog. */
-export async function readBacklog(db: Database, tenant?: string) {
+export async function readBacklog(db: Database, { tenant, system }: Scope) {
   const counted = await db.value<number>(
-    `SELECT count(*) FROM (SELECT FROM hookwright.pending_deliveries WHERE $1::text IS NULL OR tenant = $1
+    `SELECT count(*) FROM (SELECT FROM hookwright.pending_deliveries
+       WHERE ($1::text IS NULL OR tenant = $1) AND ($3 OR tenant <> '$system')
        ORDER BY ${tenant === undefined ? 'id' : 'id COLLATE "POSIX"'} DESC LIMIT $2) counted`,
-    [tenant, MOST_COUNTED + 1],
+    [tenant, MOST_COUNTED + 1, system],
   );
   return { backlog: Math.min(counted, MOST_COUNTED), backlog_capped: counted > MOST_COUNTED };
 }
@@ -17,7 +19,7 @@ export async function readBacklog(db: Database, tenant?: string) {
  * The delivery that has waited longest for a worker. One that an inactive endpoint or an open breaker holds is not due.
  * Wakes are read too, since no one folds them in when every worker has stopped.
  */
-export async function readOldestDue(db: Database, tenant?: string): Promise<Overview['oldest_due']> {
+export async function readOldestDue(db: Database, { tenant, system }: Scope): Promise<Overview['oldest_due']> {
   const [oldest] = await db.rows<NonNullable<Overview['oldest_due']>>(
     `SELECT d.id AS delivery_id, d.endpoint_id, d.next_attempt_at AS due_at
      FROM (
@@ -29,10 +31,10 @@ export async function readOldestDue(db: Database, tenant?: string): Promise<Over
      ) busy,
      LATERAL (SELECT FROM hookwright.webhook_endpoints e JOIN hookwright.endpoint_states s ON s.endpoint_id = e.id
        WHERE e.id = busy.endpoint_id AND e.active AND s.breaker_opened_at IS NULL AND ($1 IS NULL OR e.tenant = $1)
-       LIMIT 1) flowing,
+         AND ($2 OR e.tenant <> '$system') LIMIT 1) flowing,
      LATERAL hookwright.due_deliveries(busy.endpoint_id, busy.floor_at, now(), 1) d
      ORDER BY d.next_attempt_at LIMIT 1`,
-    [tenant],
+    [tenant, system],
   );
   return oldest ?? null;
 }
@@ -46,8 +48,9 @@ export interface Vitals {
 }
 
 export async function readVitals(db: Database): Promise<Vitals> {
-  const { backlog, backlog_capped } = await readBacklog(db);
-  const oldest = await readOldestDue(db);
+  const everything = { tenant: undefined, system: true };
+  const { backlog, backlog_capped } = await readBacklog(db, everything);
+  const oldest = await readOldestDue(db, everything);
   const counts = await db.value<Omit<Vitals, 'oldest_due_seconds'>>(`SELECT json_build_object(
     'backlog', pg_stat_get_live_tuples('hookwright.pending_deliveries'::regclass),
     'oldest_transaction_seconds', (SELECT greatest(0, extract(epoch FROM now() - min(xact_start))) FROM pg_stat_activity

@@ -76,7 +76,9 @@ test('sending to an inactive endpoint fails, because nothing was queued', async 
 });
 
 test('a list says when there is more, and --all prints every page', async () => {
-  const events = await cli.client.events.publishBatch(Array(5).fill({ event_type: 'a', payload: 1, tenant: 'pages' }));
+  const { data: events } = await cli.client.events.publishBatch(
+    Array(5).fill({ event_type: 'a', payload: 1, tenant: 'pages' }),
+  );
   expect((await cli.run('events', 'list', '--tenant', 'pages', '--limit', '2')).stderr).toContain('--cursor evt_');
   const { stdout } = await cli.run('events', 'list', '--tenant', 'pages', '--limit', '2', '--all', '--json');
   const listed = jsonLines(stdout).flatMap(({ data }) => data.map(({ id }) => id));

@@ -70,7 +70,9 @@ test('a refusal carries its status and the fields at fault', async () => {
 });
 
 test('all() walks every page, keeping the filter', async () => {
-  const events = await client.events.publishBatch(Array(7).fill({ event_type: 'a', payload: 1, tenant: 'pages' }));
+  const { data: events } = await client.events.publishBatch(
+    Array(7).fill({ event_type: 'a', payload: 1, tenant: 'pages' }),
+  );
   const listed = [];
   for await (const { id } of client.events.all({ tenant: 'pages', limit: 3 })) listed.push(id);
   expect(listed.sort()).toEqual(events.map(({ id }) => id).sort());

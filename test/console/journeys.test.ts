@@ -122,7 +122,7 @@ test("a customer opens a portal link, reads why it fails, fixes a header of the 
 
 test("lists turn pages and filter by type and by the browser's local time", async () => {
   const events = Array.from({ length: 30 }, (_, n) => ({ tenant: 'many', event_type: `type.${n % 3}`, payload: n }));
-  const [{ created_at }] = await world.api.events.publishBatch(events);
+  const [{ created_at }] = (await world.api.events.publishBatch(events)).data;
   const page = await world.signedIn(undefined, { timezoneId: 'Asia/Tokyo' });
   const rowsAre = (count: number) => until(async () => (await page.locator('tbody tr').count()) === count);
   const inTokyo = (minutesLater: number) =>

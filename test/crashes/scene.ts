@@ -49,7 +49,7 @@ async function setScene(lane: Lane, cleanUp: CleanUp, options: SceneOptions) {
   /** Returns the ids of their deliveries. */
   async function publish(count: number) {
     const events = Array.from({ length: count }, (_, payload) => ({ event_type: 'order.created', payload }));
-    return (await first.client.events.publishBatch(events)).map(({ deliveries }) => deliveries[0].id).sort();
+    return (await first.client.events.publishBatch(events)).data.map(({ deliveries }) => deliveries[0].id).sort();
   }
 
   return {

@@ -67,6 +67,17 @@ describe.each(['workflow', 'batch'])('with two workers in the %s lane', (lane) =
     expect(bodiesOf(slow).sort((a, b) => a - b)).toEqual([...Array(320).keys()]);
   });
 
+  test('names that hang delay no other endpoint', async () => {
+    const hanging = await stack.register('https://hangs.example.com/', { timeout_seconds: 8, max_retries: 1 });
+    stack.dns.set('hangs.example.com', 'hang');
+    const ids = await publishMany(hanging, 32);
+    await Promise.all(ids.map((id) => stack.delivery(id, ({ workflow_id }) => workflow_id !== null)));
+
+    const other = await stack.publish(await stack.register((await receive()).url));
+    await stack.delivery(other.deliveries[0].id);
+    expect((await stack.request('GET', `/deliveries?endpoint_id=${hanging.id}&status=failed`)).body.data).toEqual([]);
+  });
+
   test('an ordered endpoint gets each key in order, one at a time, through retries', async () => {
     const busy = new Set();
     const overlaps = [];

@@ -87,6 +87,13 @@ test('endpoints that hang leave slots for another endpoint of their tenant, and 
   expect(Object.keys(countBy(await takeWithin(100), 'endpoint_id')).sort()).toEqual(newcomers.map(({ id }) => id));
 });
 
+test('a claim holds no more retries than asked for, and they keep no first attempt waiting', async () => {
+  await fill(await stack.register(URL), 9);
+  await record(await take(100), 500, 0);
+  await fill(await stack.register(URL), 5);
+  expect(countBy(await take(100, { mostRetries: 2 }), 'attempt_count')).toEqual({ 0: 5, 1: 2 });
+});
+
 test('large payloads take more slots, so a claim fits in memory', async () => {
   await fill(await stack.register(URL, { max_concurrency: 1000 }), 40, JSON.stringify('x'.repeat(1_000_000)));
   const grants = await take(1000, { free: 1000 });

@@ -18,6 +18,14 @@ test('requests run side by side, and later ones reuse their sockets', async () =
   expect(receiver).toMatchObject({ peakConcurrency: 50, connections: 50 });
 });
 
+test('a burst to a quick receiver shares its sockets', async () => {
+  const { attempt } = await startSender();
+  const receiver = await receive();
+  const answers = await Promise.all(Array.from({ length: 1000 }, () => attempt(receiver.url)));
+  expect(answers.filter((answer) => !answer.ok)).toEqual([]);
+  expect(receiver.connections).toBeLessThan(600);
+});
+
 test.each(['end', 'resetAndDestroy'])('a kept socket that meets %s() gets one try on a new one', async (close) => {
   const { attempt } = await startSender();
   const server = await startRawServer((socket) => (server.requests === 2 ? socket[close]() : socket.write(OK)));
