@@ -123,6 +123,7 @@ DECLARE
   moment timestamptz := clock();
   ids text[];
   stored_count int;
+  most_deliveries int := CASE WHEN cardinality(events) > 1 THEN 250000 END;
   deliveries new_delivery[];
 BEGIN
   PERFORM check_events(events);
@@ -141,12 +142,17 @@ BEGIN
     ON CONFLICT (idempotency_key, tenant) WHERE idempotency_key IS NOT NULL DO NOTHING
     RETURNING *
   )
-  SELECT (SELECT count(*) FROM stored), array_agg(
-    (e.id, m.id, e.tenant, e.event_type, weight_of(e.payload), CASE WHEN m.ordered THEN coalesce(e.ordering_key, '') END,
-      'original', NULL, e.created_at)::new_delivery ORDER BY e.id)
-  INTO stored_count, deliveries
-  FROM stored e, matching_endpoints(e.tenant, e.event_type, e.payload, e.only_endpoint_id) m
-  WHERE events[1].origin IS DISTINCT FROM 'test';
+  SELECT (SELECT count(*) FROM stored), array_agg(delivery ORDER BY id) INTO stored_count, deliveries
+  FROM (
+    SELECT e.id, (e.id, m.id, e.tenant, e.event_type, weight_of(e.payload),
+      CASE WHEN m.ordered THEN coalesce(e.ordering_key, '') END, 'original', NULL, e.created_at)::new_delivery AS delivery
+    FROM stored e, matching_endpoints(e.tenant, e.event_type, e.payload, e.only_endpoint_id) m
+    WHERE events[1].origin IS DISTINCT FROM 'test' -- send_test queues its own, whatever the endpoint subscribes to
+    LIMIT most_deliveries + 1
+  ) matched;
+  IF cardinality(deliveries) > most_deliveries THEN
+    PERFORM refuse('events', 'batch_deliveries', format('must make at most %s deliveries; send smaller batches', most_deliveries));
+  END IF;
   PERFORM enqueue(deliveries);
 
   IF stored_count = cardinality(events) THEN

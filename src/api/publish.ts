@@ -86,7 +86,9 @@ export function publishRoutes(app: App, { publish, db, settings }: ApiParts) {
         if (key) event.idempotency_key ??= `${key}:${index}`;
         return event;
       });
-      const published = await publish(events, (field, index) => `events.${index}.${field}`);
+      const published = await publish(events, (field, index) =>
+        field === 'events' ? field : `events.${index}.${field}`,
+      );
       const repeats = published.filter(({ fresh }) => !fresh).length;
       return sendJson(reply, 202, `{"data":[${published.map(({ answer }) => answer).join()}],"repeated":${repeats}}`);
     },

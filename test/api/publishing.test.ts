@@ -79,7 +79,9 @@ describe('an idempotency key', () => {
   test('in the header makes a whole batch safe to repeat', async () => {
     const events = Array(3).fill(event({ tenant: newTenant() }));
     const send = () => postBatch(events, { headers: { 'Idempotency-Key': 'k' } });
-    expect((await send()).text).toBe((await send()).text);
+    const first = (await send()).body;
+    expect(first.repeated).toBe(0);
+    expect((await send()).body).toEqual({ data: first.data, repeated: 3 });
     expect(await stored(events[0].tenant)).toHaveLength(3);
   });
 });

@@ -94,6 +94,13 @@ test('a claim holds no more retries than asked for, and they keep no first attem
   expect(countBy(await take(100, { mostRetries: 2 }), 'attempt_count')).toEqual({ 0: 5, 1: 2 });
 });
 
+test('a batch that would make over 250,000 deliveries is refused, and queues none', async () => {
+  const events = Array(1000).fill({ ...(await registerMany(251)), event_type: 'a', payload: 1 });
+  const { status, body } = await stack.request('POST', '/events/batch', { events });
+  expect([status, body.errors]).toMatchObject([422, [{ field: 'events', code: 'batch_deliveries' }]]);
+  expect(await take(10)).toEqual([]);
+});
+
 test('large payloads take more slots, so a claim fits in memory', async () => {
   await fill(await stack.register(URL, { max_concurrency: 1000 }), 40, JSON.stringify('x'.repeat(1_000_000)));
   const grants = await take(1000, { free: 1000 });

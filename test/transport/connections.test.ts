@@ -4,6 +4,7 @@ import { dialDirectly } from '../../src/transport/dial.js';
 import { Pool } from '../../src/transport/pool.js';
 import { toPeer } from '../../src/transport/route.js';
 import { TlsClient } from '../../src/transport/tls.js';
+import { until } from '../support/wait.js';
 import { closeAfterTest, closed, hang, receive, startRawServer, startSender } from './harness.js';
 
 const OK = 'HTTP/1.1 204 No Content\r\n\r\n';
@@ -18,12 +19,18 @@ test('requests run side by side, and later ones reuse their sockets', async () =
   expect(receiver).toMatchObject({ peakConcurrency: 50, connections: 50 });
 });
 
-test('a burst to a quick receiver shares its sockets', async () => {
+test('a burst opens few connections until some have opened, and those that wait still end on time', async () => {
   const { attempt } = await startSender();
-  const receiver = await receive();
-  const answers = await Promise.all(Array.from({ length: 1000 }, () => attempt(receiver.url)));
-  expect(answers.filter((answer) => !answer.ok)).toEqual([]);
-  expect(receiver.connections).toBeLessThan(600);
+  const silent = await startRawServer(() => undefined);
+  const url = silent.url.replace('http', 'https');
+  const opening = Array.from({ length: 16 }, () => attempt(url));
+  await until(() => silent.sockets.length === 16);
+
+  const waiting = await Promise.all(Array.from({ length: 100 }, () => attempt(url, { timeoutMs: 200 })));
+  expect(new Set(waiting.map(({ error_code }) => error_code))).toEqual(new Set(['timeout']));
+  expect(silent.sockets).toHaveLength(16);
+  await silent.close();
+  await Promise.all(opening);
 });
 
 test.each(['end', 'resetAndDestroy'])('a kept socket that meets %s() gets one try on a new one', async (close) => {
