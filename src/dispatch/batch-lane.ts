@@ -3,8 +3,9 @@ import { Batch } from '../activities/batch.js';
 import type { HeldAttempts } from '../activities/held-attempts.js';
 import type { Launcher } from './launcher.js';
 
-/** How long one `deliverBatch` takes in new claims. */
-const OPEN_MS = 2000;
+/** One `deliverBatch` takes in new claims for this long, or until none has come for a while. */
+const OPEN_MS = 10_000;
+const IDLE_MS = 2000;
 /** A batch that is still busy this close to its end has the next one started, so that no attempt waits for Temporal. */
 const AHEAD_MS = 200;
 
@@ -19,6 +20,7 @@ export class BatchLane {
   /** The open batch, and perhaps its successor. */
   private started: Started[] = [];
   private sending?: Promise<void>;
+  private lastSentAt = 0;
 
   constructor(
     private readonly launcher: Launcher,
@@ -27,11 +29,12 @@ export class BatchLane {
 
   /** The batch for the next claim. */
   current(): Batch {
-    this.close(({ closesAt }) => performance.now() > closesAt);
+    this.close(({ closesAt }) => performance.now() > Math.min(closesAt, this.lastSentAt + IDLE_MS));
     return this.started[0]?.batch ?? (this.unstarted ??= this.newBatch());
   }
 
   async send(batch: Batch, attempts: Attempt[], token: string) {
+    this.lastSentAt = performance.now();
     const earlier = this.sending;
     const sending = batch.add(attempts);
     const [open, successor] = this.started;

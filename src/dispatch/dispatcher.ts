@@ -67,7 +67,8 @@ export class Dispatcher {
         this.fault = undefined;
         this.lastRoundAt = performance.now();
         pause = claimed > 0 ? POLL_MS.least : Math.min(pause * 2, POLL_MS.most);
-        if (claimed === 0) await alarm.wait(pause);
+        // A small claim has taken all that could go. Whatever changes that rings.
+        if (claimed < LEAST_TURNS) await alarm.wait(pause);
       } catch (error) {
         if (this.fault !== (error as Error).message) log.error({ err: error }, 'cannot dispatch; retrying');
         this.fault = (error as Error).message;

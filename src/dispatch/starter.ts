@@ -75,7 +75,7 @@ export class Starter {
   }
 
   startBatch(lease: Lease): Promise<boolean> {
-    return this.start('deliverBatch', lease, { workflowTaskTimeout: taskTimeout(65) });
+    return this.start('deliverBatch', lease, { workflowTaskTimeout: taskTimeout(70) });
   }
 
   private async start(type: string, lease: Lease, options: Partial<Parameters<Client['workflow']['start']>[1]>) {
