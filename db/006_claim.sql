@@ -45,7 +45,8 @@ BEGIN
   woken := ARRAY(SELECT endpoint_id FROM endpoint_states WHERE endpoint_id = ANY (woken) FOR NO KEY UPDATE SKIP LOCKED);
   WITH folded AS (DELETE FROM wakes WHERE endpoint_id = ANY (woken) RETURNING endpoint_id, due_at)
   -- An endpoint with no backlog gets a second's head start on those that have one.
-  UPDATE endpoint_states s SET next_at = least(s.next_at, least(w.due_at, moment) - CASE WHEN s.waiting THEN '0' ELSE interval '1 second' END),
+  UPDATE endpoint_states s SET
+    next_at = least(s.next_at, least(w.due_at, moment) - CASE WHEN s.waiting THEN '0' ELSE interval '1 second' END),
     floor_at = least(s.floor_at, w.due_at)
   FROM (SELECT endpoint_id, min(due_at) AS due_at FROM folded GROUP BY endpoint_id) w
   WHERE s.endpoint_id = ANY (woken) AND s.endpoint_id = w.endpoint_id;
@@ -59,7 +60,8 @@ DECLARE
   overlooked text[];
 BEGIN
   SELECT array_agg(endpoint_id), array_agg(tenant_hash) INTO longest, served
-  FROM (SELECT * FROM endpoint_states WHERE next_at <= moment ORDER BY next_at LIMIT most FOR NO KEY UPDATE SKIP LOCKED) s;
+  FROM (SELECT * FROM endpoint_states WHERE next_at <= moment
+    ORDER BY next_at LIMIT most FOR NO KEY UPDATE SKIP LOCKED) s;
   IF coalesce(cardinality(longest), 0) < most THEN
     RETURN longest;
   END IF;
@@ -68,14 +70,19 @@ BEGIN
   WITH RECURSIVE walk (tenant_hash) AS (
     SELECT floor(random() * 2 ^ 32 - 2 ^ 31)::int
     UNION
-    SELECT coalesce((SELECT s.tenant_hash FROM endpoint_states s WHERE s.tenant_hash > walk.tenant_hash AND s.next_at IS NOT NULL
-      ORDER BY s.tenant_hash LIMIT 1), -2147483648)
+    SELECT coalesce((
+      SELECT s.tenant_hash FROM endpoint_states s WHERE s.tenant_hash > walk.tenant_hash AND s.next_at IS NOT NULL
+      ORDER BY s.tenant_hash LIMIT 1
+    ), -2147483648)
     FROM walk
   )
   SELECT array_agg(s.endpoint_id) INTO overlooked
   FROM (SELECT * FROM walk LIMIT 32) t, LATERAL (
-    SELECT endpoint_id FROM endpoint_states WHERE tenant_hash >= t.tenant_hash AND tenant_hash <= t.tenant_hash AND next_at <= moment
-    ORDER BY tenant_hash, next_at LIMIT 2 FOR NO KEY UPDATE SKIP LOCKED) s
+    -- As a range, since with `=` the index on next_at alone could give this order.
+    SELECT endpoint_id FROM endpoint_states
+    WHERE tenant_hash BETWEEN t.tenant_hash AND t.tenant_hash AND next_at <= moment
+    ORDER BY tenant_hash, next_at LIMIT 2 FOR NO KEY UPDATE SKIP LOCKED
+  ) s
   WHERE t.tenant_hash <> ALL (served);
   RETURN (overlooked[1:(most + 1) / 2] || longest)[1:most];
 END $$;
@@ -113,60 +120,83 @@ CREATE FUNCTION pace_seconds(rate_limit int) RETURNS float8 LANGUAGE sql IMMUTAB
 -- `most` is how many leases the worker wants, `free` its free slots, and `held` the slots of each tenant there.
 -- A tenant may hold three times what is left free, and an endpoint as much as its tenant has left,
 -- so that however many of them hang, there is room for the others.
-CREATE FUNCTION grant_leases(ids text[], moment timestamptz, lease_token text, batch_id text, most int, most_retries int,
-  free int, held jsonb)
+CREATE FUNCTION grant_leases(ids text[], moment timestamptz, lease_token text, batch_id text,
+  most int, most_retries int, free int, held jsonb)
 RETURNS lease_grant[] LANGUAGE plpgsql AS $$
 DECLARE
   grants lease_grant[];
 BEGIN
   WITH turns AS (
     SELECT s.endpoint_id, s.floor_at, s.paced_until, s.slowed_to, s.breaker_opened_at, s.waiting, e.*, flying.*,
-      row_number() OVER tenant AS turn, count(*) OVER tenant AS tenant_endpoints,
+      row_number() OVER tenant AS turn,
+      count(*) OVER tenant AS tenant_endpoints,
       (3 * free - coalesce((held ->> e.tenant)::int, 0)) / 4 AS tenant_room
     FROM endpoint_states s,
-      LATERAL (SELECT tenant, version, active, max_concurrency, rate_limit, timeout_seconds
-        FROM webhook_endpoints WHERE id = s.endpoint_id LIMIT 1) e,
-      LATERAL (SELECT count(*) AS in_flight, coalesce(sum(weight), 0) AS slots, array_agg(ordering_key) FILTER (WHERE ordering_key IS NOT NULL) AS busy_keys
-        FROM leases WHERE endpoint_id = s.endpoint_id) flying
+      LATERAL (
+        SELECT tenant, version, active, max_concurrency, rate_limit, timeout_seconds
+        FROM webhook_endpoints WHERE id = s.endpoint_id LIMIT 1
+      ) e,
+      LATERAL (
+        SELECT count(*) AS in_flight, coalesce(sum(weight), 0) AS slots,
+          array_agg(ordering_key) FILTER (WHERE ordering_key IS NOT NULL) AS busy_keys
+        FROM leases WHERE endpoint_id = s.endpoint_id
+      ) flying
     WHERE s.endpoint_id = ANY (ids) AND e.active
-    WINDOW tenant AS (PARTITION BY e.tenant ORDER BY flying.slots, s.next_at ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING)
-  ), shares AS MATERIALIZED (
-    SELECT *, random() AS draw, least(
-      1 + greatest(0, most - cardinality(ids)) / (SELECT count(DISTINCT tenant) FROM turns) / tenant_endpoints,
-      1 + tenant_room / 2 / tenant_endpoints,
-      (tenant_room - slots + 1) / 2) AS share
+    WINDOW tenant AS (PARTITION BY e.tenant ORDER BY flying.slots, s.next_at
+      ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING)
+  ),
+  -- What each endpoint may have: its share of this worker's slots, and the requests that its own limits allow.
+  shares AS MATERIALIZED (
+    SELECT *, random() AS draw,
+      least(
+        1 + greatest(0, most - cardinality(ids)) / (SELECT count(DISTINCT tenant) FROM turns) / tenant_endpoints,
+        1 + tenant_room / 2 / tenant_endpoints,
+        (tenant_room - slots + 1) / 2
+      ) AS share,
+      least(
+        least(max_concurrency, floor(slowed_to)) - in_flight,
+        1 + floor(date_part('epoch', moment - pace_from(paced_until, moment)) / pace_seconds(rate_limit))
+      ) AS allowed,
+      CASE WHEN breaker_opened_at IS NULL THEN moment ELSE 'epoch' END AS due_by
     FROM turns WHERE turn <= tenant_room AND coalesce(paced_until <= moment, true)
-  ), candidates AS (
+  ),
+  candidates AS (
     SELECT d.*, t.draw, t.version, t.timeout_seconds, t.waiting OR d.ordering_key IS NOT NULL AS awaited
     FROM shares t, LATERAL (
       SELECT id, event_id, endpoint_id, tenant, event_type, kind, attempt_count, weight, ordering_key, position,
         sum(weight) OVER (ROWS UNBOUNDED PRECEDING) - weight AS weight_before
-      FROM due_deliveries(t.endpoint_id, t.floor_at, CASE WHEN t.breaker_opened_at IS NULL THEN moment ELSE 'epoch' END,
-        greatest(0, least(t.share, least(t.max_concurrency, floor(t.slowed_to)) - t.in_flight,
-          1 + floor(date_part('epoch', moment - pace_from(t.paced_until, moment)) / pace_seconds(t.rate_limit))))::bigint)
+      FROM due_deliveries(t.endpoint_id, t.floor_at, t.due_by, greatest(0, least(t.share, t.allowed))::bigint)
     ) d
-    WHERE d.weight_before < t.share AND (d.ordering_key IS NULL OR (
-      d.ordering_key <> ALL (coalesce(t.busy_keys, '{}')) AND NOT waits_in_line(d.endpoint_id, d.ordering_key, d.position)))
-  ), granted AS (
+    WHERE d.weight_before < t.share AND (
+      d.ordering_key IS NULL
+      OR d.ordering_key <> ALL (coalesce(t.busy_keys, '{}'))
+        AND NOT waits_in_line(d.endpoint_id, d.ordering_key, d.position))
+  ),
+  -- If they are too much in all, endpoints are drawn by lot.
+  granted AS (
     SELECT * FROM (
       SELECT *, sum(weight) OVER lot - weight AS taken, count(*) FILTER (WHERE attempt_count > 0) OVER lot AS retries
       FROM candidates WINDOW lot AS (ORDER BY draw, weight_before ROWS UNBOUNDED PRECEDING)
     ) c
     WHERE taken < (free + 1) / 2 AND (attempt_count = 0 OR retries <= most_retries)
-  ), leased AS (
-    INSERT INTO leases (endpoint_id, delivery_id, token, workflow_id, ordering_key, weight, expires_at)
-    SELECT endpoint_id, id, lease_token, coalesce(CASE WHEN attempt_count = 0 THEN batch_id END, id), ordering_key, weight,
+  ),
+  leased AS (
+    INSERT INTO leases (endpoint_id, delivery_id, token, ordering_key, weight, workflow_id, expires_at)
+    SELECT endpoint_id, id, lease_token, ordering_key, weight,
+      coalesce(CASE WHEN attempt_count = 0 THEN batch_id END, id),
       moment + timeout_seconds * interval '1 second' + lease_margin()
     FROM granted
   )
-  SELECT array_agg((id, event_id, endpoint_id, version, tenant, event_type, kind, attempt_count, weight, timeout_seconds,
-    awaited)::lease_grant)
+  SELECT array_agg(
+    (id, event_id, endpoint_id, version, tenant, event_type, kind, attempt_count, weight, timeout_seconds, awaited)
+    ::lease_grant)
   INTO grants FROM granted;
   RETURN grants;
 END $$;
 
 -- Sets when each endpoint next needs the claim. One with more to send goes to the back of the line.
-CREATE FUNCTION reschedule_endpoints(ids text[], moment timestamptz, lease_token text) RETURNS void LANGUAGE plpgsql AS $$
+CREATE FUNCTION reschedule_endpoints(ids text[], moment timestamptz, lease_token text)
+RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
   UPDATE endpoint_states s SET (next_at, floor_at, waiting, paced_until) = (
     SELECT
@@ -174,7 +204,9 @@ BEGIN
         WHEN e.deleted THEN CASE WHEN first.due_at IS NOT NULL THEN moment END
         WHEN NOT e.active THEN NULL
         WHEN first.due_at IS NULL THEN least(flying.expires_at, owed_probe_at(s))
-        WHEN unleased.due_at IS NULL OR flying.count >= least(e.max_concurrency, floor(s.slowed_to)) THEN greatest(moment, flying.expires_at)
+        -- Only a lease's expiry needs a visit: a record that frees one rouses the endpoint itself.
+        WHEN unleased.due_at IS NULL OR flying.count >= least(e.max_concurrency, floor(s.slowed_to))
+          THEN greatest(moment, flying.expires_at)
         ELSE greatest(moment, least(flying.expires_at, greatest(unleased.due_at, paced.until,
           CASE WHEN s.breaker_opened_at IS NOT NULL AND unleased.due_at > 'epoch' THEN s.probe_at END)))
       END,
@@ -186,8 +218,10 @@ BEGIN
         FROM leases WHERE endpoint_id = s.endpoint_id) flying,
       (SELECT (SELECT due_at FROM pending_deliveries WHERE endpoint_id = s.endpoint_id AND due_at >= s.floor_at
         ORDER BY due_at LIMIT 1) OFFSET 0) first,
-      LATERAL (SELECT (SELECT due_at FROM due_deliveries(s.endpoint_id, first.due_at, 'infinity', 1)) OFFSET 0) unleased,
-      LATERAL (SELECT coalesce(pace_from(s.paced_until, moment) + flying.new * pace_seconds(e.rate_limit) * interval '1 second',
+      LATERAL (SELECT (
+        SELECT due_at FROM due_deliveries(s.endpoint_id, first.due_at, 'infinity', 1)) OFFSET 0) unleased,
+      LATERAL (SELECT coalesce(
+        pace_from(s.paced_until, moment) + flying.new * pace_seconds(e.rate_limit) * interval '1 second',
         s.paced_until) AS until) paced)
   WHERE s.endpoint_id = ANY (ids);
 END $$;
@@ -222,10 +256,13 @@ BEGIN
 END $$;
 
 -- Gives back leases that sent nothing, using no attempt.
-CREATE FUNCTION release_leases(lease_token text, endpoints text[], deliveries text[]) RETURNS void LANGUAGE plpgsql AS $$
+CREATE FUNCTION release_leases(lease_token text, endpoints text[], deliveries text[])
+RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
   PERFORM lock_endpoints(endpoints);
-  DELETE FROM leases WHERE endpoint_id = ANY (endpoints) AND token = lease_token AND delivery_id || '' = ANY (deliveries);
+  -- The concatenation keeps the index from being probed for every pair of endpoint and delivery.
+  DELETE FROM leases
+  WHERE endpoint_id = ANY (endpoints) AND token = lease_token AND delivery_id || '' = ANY (deliveries);
   PERFORM rouse(endpoint) FROM (SELECT DISTINCT unnest(endpoints)) e (endpoint);
 END $$;
 
@@ -237,11 +274,13 @@ DECLARE
 BEGIN
   PERFORM lock_endpoints(ARRAY(SELECT endpoint_id FROM leases WHERE workflow_id = workflow AND token = lease_token));
   WITH handed AS (
-    UPDATE leases SET offered = offer WHERE workflow_id = workflow AND token = lease_token AND offered <> offer RETURNING *
+    UPDATE leases SET offered = offer
+    WHERE workflow_id = workflow AND token = lease_token AND offered <> offer RETURNING *
   )
-  SELECT json_build_object('grants', coalesce(json_agg((d.id, d.event_id, d.endpoint_id, e.version, d.tenant, d.event_type,
-      d.kind, d.attempt_count, d.weight, e.timeout_seconds, true)::lease_grant), '[]'),
-    'age_ms', max(1000 * date_part('epoch', clock() - (l.expires_at - e.timeout_seconds * interval '1 second' - lease_margin()))))
+  SELECT json_build_object(
+    'grants', coalesce(json_agg((d.id, d.event_id, d.endpoint_id, e.version, d.tenant, d.event_type, d.kind,
+      d.attempt_count, d.weight, e.timeout_seconds, true)::lease_grant), '[]'),
+    'age_ms', 1000 * max(e.timeout_seconds + date_part('epoch', clock() + lease_margin() - l.expires_at)))
   INTO grants
   FROM handed l, LATERAL (SELECT * FROM pending_deliveries WHERE id = l.delivery_id LIMIT 1) d,
     LATERAL (SELECT * FROM webhook_endpoints WHERE id = l.endpoint_id LIMIT 1) e;
