@@ -6,8 +6,8 @@ import {
   newApiKey,
   newPortalSession,
   portalSession,
+  type Caller,
 } from '../schemas/api-key.js';
-import type { Caller } from '../schemas/api-key.js';
 import { idParams, pageOf, pageQuery } from '../schemas/common.js';
 import { invalidField, notFound } from '../schemas/problem.js';
 import { createApiKey, deleteApiKey, listApiKeys } from '../store/api-keys.js';

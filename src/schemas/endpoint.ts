@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { MASK, moment, name, pageQuery, tenant, text, timestamp, unicode } from './common.js';
+import { HEADER_NAME, MASK, moment, name, pageQuery, tenant, text, timestamp, unicode } from './common.js';
 import { filter, filterNode } from './filter.js';
 import { LIMITS } from './limits.js';
 import { signatureSchemes } from './signature-schemes.js';
@@ -28,10 +28,7 @@ const secret = text.min(1).max(1024).describe('16 characters or more. Only the o
 
 const headers = z
   .record(
-    z
-      .string()
-      .max(255)
-      .regex(/^[\w!#$%&'*+.^`|~-]+$/, 'is not a valid header name'),
+    z.string().max(255).regex(HEADER_NAME, 'is not a valid header name'),
     z
       .string()
       .max(LIMITS.headerValueLength)

@@ -19,7 +19,6 @@ export type NewEvent = z.infer<typeof newEvent>;
 export const newEvents = z.strictObject({ events: z.array(newEvent).min(1).max(LIMITS.eventsPerBatch) });
 
 export const dispatchedEvent = newEvent.omit({ tenant: true });
-export type DispatchedEvent = z.infer<typeof dispatchedEvent>;
 
 /** The argument of the `publishEvent` workflow. `payload_json`, in place of `payload`, keeps exact bytes. */
 export const workflowEvent = newEvent.extend({ payload: z.unknown().optional(), payload_json: text.optional() });

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { ENCODINGS, HASHES } from '../signing/algorithms.js';
 import { headersOf, SCHEME_NAMES, type SignatureScheme } from '../signing/signer.js';
 import { templateFault } from '../signing/template.js';
+import { HEADER_NAME } from './common.js';
 
 const MAX_SCHEMES = 8;
 
@@ -16,7 +17,7 @@ const RESERVED_HEADER = new RegExp(
 const headerName = z
   .string()
   .max(64)
-  .regex(/^[\w!#$%&'*+.^`|~-]+$/, 'must be a header name, such as X-Acme-Signature, with no space or colon.')
+  .regex(HEADER_NAME, 'must be a header name, such as X-Acme-Signature, with no space or colon.')
   .refine((name) => !RESERVED_HEADER.test(name), 'is a header that the request itself needs. Choose another name.');
 
 const customScheme = z

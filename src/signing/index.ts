@@ -1,9 +1,2 @@
 export { generateKeyPair, generateSecret, type SigningKeys } from './keys.js';
-export {
-  createSigner,
-  DEFAULT_SCHEMES,
-  signatureHeaderNames,
-  type Message,
-  type SignatureScheme,
-  type Signer,
-} from './signer.js';
+export { createSigner, DEFAULT_SCHEMES, signatureHeaderNames, type SignatureScheme, type Signer } from './signer.js';

@@ -17,9 +17,11 @@ export function readDeliveries(db: Database, ids: string[]): Promise<Delivery[]>
 type Filters = Partial<Pick<Delivery, 'endpoint_id' | 'event_id' | 'event_type' | 'status'>>;
 
 export function listDeliveries(db: Database, scope: Scope, query: PageQuery & Filters) {
-  const { endpoint_id, event_id, event_type, status = 'webhook' } = query;
+  const { endpoint_id, event_id, event_type, status } = query;
+  // Each status is a partition of its own.
+  const table = status ? `${status}_deliveries` : 'webhook_deliveries';
   const indexed = { endpoint_id, event_id, event_type };
-  const listing = { table: `${status}_deliveries`, columns: COLUMNS, idPrefix: 'dlv', indexed };
+  const listing = { table, columns: COLUMNS, idPrefix: 'dlv', indexed };
   return listPage<Delivery>(db, listing, scope, query);
 }
 

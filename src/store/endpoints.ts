@@ -30,7 +30,8 @@ export interface Change {
   fields: string[];
 }
 
-const COLUMNS = 't.*, (SELECT failing_since FROM hookwright.endpoint_states WHERE endpoint_id = t.id)';
+const FAILING_SINCE = '(SELECT failing_since FROM hookwright.endpoint_states WHERE endpoint_id = t.id)';
+const COLUMNS = `t.*, ${FAILING_SINCE}`;
 
 export const newEndpointId = (db: Database) => db.value<string>(`SELECT hookwright.new_id('ep', hookwright.clock())`);
 
@@ -43,7 +44,7 @@ export function readEndpoints(db: Database, ids: string[]): Promise<EndpointRow[
 const HEALTH = {
   disabled: ['NOT t.active'],
   failing: ['t.active', 't.id IN (SELECT endpoint_id FROM hookwright.endpoint_states WHERE failing_since IS NOT NULL)'],
-  healthy: ['t.active', '(SELECT failing_since FROM hookwright.endpoint_states WHERE endpoint_id = t.id) IS NULL'],
+  healthy: ['t.active', `${FAILING_SINCE} IS NULL`],
 };
 
 export function listEndpoints(

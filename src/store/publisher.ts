@@ -5,6 +5,10 @@ import { asRefusal } from './refusals.js';
 
 const GROUP_EVENTS = 500;
 const GROUP_CHARACTERS = 4 * 1024 * 1024;
+/** JSON text cannot hold it, so payloads need no escaping. */
+const PAYLOAD_SEPARATOR = '\u0001';
+/** For an idempotency key that an open transaction holds. A group gives up early, and is split. */
+const LOCK_WAIT = { group: '50ms', alone: '3s' };
 
 export interface EventToPublish extends Omit<NewEvent, 'payload'> {
   /** Valid JSON text. */
@@ -34,8 +38,8 @@ export function createPublisher(db: Database, onPublished: (count: number) => vo
     const events = requests.flat();
     const published = await db.rows<Published>('SELECT * FROM hookwright.accept_events($1, $2, $3)', [
       JSON.stringify(events.map((event) => ({ ...event, payload: undefined }))),
-      events.map(({ payload }) => payload).join('\u0001'),
-      requests.length > 1 ? '50ms' : '3s',
+      events.map(({ payload }) => payload).join(PAYLOAD_SEPARATOR),
+      requests.length > 1 ? LOCK_WAIT.group : LOCK_WAIT.alone,
     ]);
     onPublished(published.filter(({ fresh }) => fresh).length);
     return requests.map(({ length }) => published.splice(0, length));

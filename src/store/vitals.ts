@@ -1,3 +1,4 @@
+import { SYSTEM_TENANT } from '../schemas/common.js';
 import type { Overview } from '../schemas/overview.js';
 import type { Database } from './database.js';
 import type { Scope } from './page.js';
@@ -8,7 +9,7 @@ const MOST_COUNTED = 10_000;
 export async function readBacklog(db: Database, { tenant, system }: Scope) {
   const counted = await db.value<number>(
     `SELECT count(*) FROM (SELECT FROM hookwright.pending_deliveries
-       WHERE ($1::text IS NULL OR tenant = $1) AND ($3 OR tenant <> '$system')
+       WHERE ($1::text IS NULL OR tenant = $1) AND ($3 OR tenant <> '${SYSTEM_TENANT}')
        ORDER BY ${tenant === undefined ? 'id' : 'id COLLATE "POSIX"'} DESC LIMIT $2) counted`,
     [tenant, MOST_COUNTED + 1, system],
   );
@@ -31,7 +32,7 @@ export async function readOldestDue(db: Database, { tenant, system }: Scope): Pr
      ) busy,
      LATERAL (SELECT FROM hookwright.webhook_endpoints e JOIN hookwright.endpoint_states s ON s.endpoint_id = e.id
        WHERE e.id = busy.endpoint_id AND e.active AND s.breaker_opened_at IS NULL AND ($1 IS NULL OR e.tenant = $1)
-         AND ($2 OR e.tenant <> '$system') LIMIT 1) flowing,
+         AND ($2 OR e.tenant <> '${SYSTEM_TENANT}') LIMIT 1) flowing,
      LATERAL hookwright.due_deliveries(busy.endpoint_id, busy.floor_at, now(), 1) d
      ORDER BY d.next_attempt_at LIMIT 1`,
     [tenant, system],

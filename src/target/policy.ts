@@ -4,7 +4,7 @@ import { listsAddress, listsAnyAddress, listsHost, type AllowList } from './allo
 import { hostOf, isLocalhost, isPrivateName, LOOPBACK, type Host } from './host.js';
 import { refuse, refuseHost, type Refusal } from './refusal.js';
 
-export const MAX_URL_LENGTH = 4096;
+const MAX_URL_LENGTH = 4096;
 
 export interface Target {
   /** The URL as it is sent and signed: no userinfo, no fragment. */

@@ -1,5 +1,6 @@
-export type ErrorCode =
-  'http_status' | 'timeout' | 'dns' | 'connection' | 'tls' | 'protocol' | 'target_refused' | 'auth';
+import type { Attempt } from '../schemas/delivery.js';
+
+type ErrorCode = NonNullable<Attempt['error_code']>;
 
 export interface Failure {
   ok: false;

@@ -7,7 +7,6 @@ import {
   type UrlCheck,
 } from '../target/index.js';
 import { toAnswer, type Answer } from './answer.js';
-import { checkClientCertificate } from './client-certificate.js';
 import { dialDirectly } from './dial.js';
 import { fail, type Failure } from './failure.js';
 import type { Request, TokenSource } from './oauth2.js';
@@ -51,7 +50,6 @@ export interface Transport {
   vet(route: Route, deadline: number): Promise<{ ok: true; vetted: Vetted } | Failure>;
   send(vetted: Vetted, request: OutgoingRequest, deadline: number): Promise<Answer>;
   checkRegistration(url: string, trusted: boolean): Promise<UrlCheck>;
-  checkClientCertificate: typeof checkClientCertificate;
   /** Closes every socket, failing any request still in flight. */
   close(): Promise<void>;
 }
@@ -116,8 +114,6 @@ export function createTransport({ allowList, dnsServers, proxyUrl, ca }: Transpo
       // A name may not exist yet. But plain http and private names need proof that they lead into the allow list.
       return target.reach === 'listed_addresses' ? refuseUnlisted(target) : { ok: true, target };
     },
-
-    checkClientCertificate,
 
     async close() {
       resolver.close();

@@ -4,7 +4,7 @@ import type { EndpointPatch } from '../../schemas/endpoint.js';
 import { invalidField } from '../../schemas/problem.js';
 import type { Credentials } from '../../secrets/credentials.js';
 import { signatureHeaderNames, type SignatureScheme } from '../../signing/index.js';
-import type { Transport } from '../../transport/index.js';
+import { checkClientCertificate, type Transport } from '../../transport/index.js';
 
 const RESERVED_HEADER = new RegExp(
   '^(host|expect|connection|keep-alive|te|trailer|transfer-encoding|upgrade|proxy-.*|content-(length|type|encoding)' +
@@ -96,7 +96,7 @@ export async function applyCredentials(
   if (client_certificate) {
     const key = unmask('client_certificate.key', client_certificate.key, stored.client_certificate?.key);
     next.client_certificate = { cert: client_certificate.cert, key };
-    const fault = transport.checkClientCertificate(next.client_certificate);
+    const fault = checkClientCertificate(next.client_certificate);
     if (fault) throw invalidField('client_certificate', 'invalid_certificate', fault);
   }
   return next;
