@@ -7,7 +7,8 @@ function describeError({ name, message, stack, code }: NodeJS.ErrnoException) {
   return { type: name, message, code, stack };
 }
 
-export function createLog(level: string, destination?: DestinationStream): Log {
+/** Writes at once. A buffer would lose lines to a crash, and its flush at exit never ends if the reader has gone. */
+export function createLog(level: string, destination: DestinationStream = pino.destination({ sync: true })): Log {
   return pino(
     {
       level,
