@@ -13,7 +13,9 @@ export function createMetrics(db: Database) {
 
   const published = new Counter(named('events_published_total', 'Events accepted over HTTP or by publishEvent.'));
   const attempts = new Counter({ ...named('attempts_total', 'Attempts, by result.'), labelNames: ['result'] });
-  const exhausted = new Counter(named('deliveries_exhausted_total', 'Deliveries that ran out of attempts.'));
+  const exhausted = new Counter(
+    named('deliveries_exhausted_total', 'Deliveries that ran out of attempts, but for tests and probes.'),
+  );
   const attemptSeconds = new Histogram({
     ...named('attempt_duration_seconds', 'From the start of an attempt to its answer.'),
     buckets: [0.01, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 15, 60],
@@ -37,10 +39,10 @@ export function createMetrics(db: Database) {
 
     published: (count: number) => published.inc(count),
 
-    attempted({ error_code, duration_ms, retry_seconds }: AttemptReport) {
+    attempted({ error_code, duration_ms, retry_seconds }: AttemptReport, singleTry: boolean) {
       attempts.inc({ result: error_code ?? 'success' });
       attemptSeconds.observe((duration_ms ?? 0) / 1000);
-      if (error_code && retry_seconds === undefined) exhausted.inc();
+      if (error_code && retry_seconds === undefined && !singleTry) exhausted.inc();
     },
 
     requested: (method: string, route: string, status: number, ms: number) =>

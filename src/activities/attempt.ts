@@ -45,6 +45,10 @@ export class Attempt {
     return this.material;
   }
 
+  get singleTry(): boolean {
+    return this.grant.kind === 'test' || this.grant.kind === 'probe';
+  }
+
   get begun(): boolean {
     return this.validation !== undefined;
   }
@@ -117,7 +121,7 @@ export class Attempt {
   }
 
   private async record(destination: Material['destination'], answer: Answer, ms: number): Promise<Outcome | undefined> {
-    const { delivery_id, endpoint_id, attempt_count, kind } = this.grant;
+    const { delivery_id, endpoint_id, attempt_count } = this.grant;
     const attempts = attempt_count + 1;
     const last_status = answer.status_code ?? null;
     const report: AttemptReport = {
@@ -135,8 +139,7 @@ export class Attempt {
 
     if (!answer.ok) {
       const asked = retryAfterSeconds(answer.retry_after, Date.now());
-      const once = kind === 'test' || kind === 'probe';
-      const wait = once ? undefined : retryWait(destination, attempts, asked, Math.random());
+      const wait = this.singleTry ? undefined : retryWait(destination, attempts, asked, Math.random());
       Object.assign(report, { error: answer.error, error_code: answer.error_code, retry_seconds: wait });
       report.timed = this.timed;
       outcome =

@@ -58,7 +58,7 @@ export class HeldAttempts implements AttemptContext {
   }
 
   async record(attempt: Attempt, report: AttemptReport): Promise<boolean> {
-    this.parts.metrics.attempted(report);
+    this.parts.metrics.attempted(report, attempt.singleTry);
     const { delivery_id, endpoint_id, number, status_code, error_code, duration_ms } = report;
     const { event_id, tenant } = attempt.grant;
     const facts = { delivery_id, event_id, endpoint_id, tenant, attempt: number, status_code, error_code, duration_ms };

@@ -56,7 +56,7 @@ function eventTypesOf({ event_type, event_types }: EndpointPatch, current: strin
 function activity({ values }: Draft, { active }: EndpointPatch, caller: Caller) {
   const byOperator = values.disabled_reason === 'operator';
   if (active && byOperator && caller.role === 'portal') {
-    throw invalidField('active', 'forbidden', 'was turned off by the operator, who alone can turn it on', 403);
+    throw invalidField('active', 'forbidden', 'was turned off by the operator; ask them to turn it on', 403);
   }
   if (active === undefined) return {};
   return { active, disabled_reason: active ? null : byOperator || isOperator(caller) ? 'operator' : 'manual' } as const;
