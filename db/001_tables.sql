@@ -95,6 +95,7 @@ CREATE TABLE endpoint_states (
   next_at timestamptz, -- when the claim should look at this endpoint
   floor_at timestamptz, -- no pending delivery is due earlier; lets scans skip dead index entries
   waiting boolean NOT NULL DEFAULT false, -- a finished attempt may let another go
+  backlogged boolean NOT NULL DEFAULT false, -- from when over 50 deliveries are due and waiting, until none is
   paced_until timestamptz, -- the rate limit's next free moment
   slowed_to real, -- a lower max_concurrency, after 429, 502 or 504
   failing_since timestamptz,
@@ -104,8 +105,8 @@ CREATE TABLE endpoint_states (
   probe_gap interval,
   probe_owed_until timestamptz
 ) WITH (fillfactor = 50, vacuum_truncate = false);
-CREATE INDEX ON endpoint_states (next_at) WHERE next_at IS NOT NULL;
-CREATE INDEX ON endpoint_states (tenant_hash, next_at) WHERE next_at IS NOT NULL;
+CREATE INDEX ON endpoint_states (backlogged, next_at) WHERE next_at IS NOT NULL;
+CREATE INDEX ON endpoint_states (backlogged, tenant_hash, next_at) WHERE next_at IS NOT NULL;
 CREATE INDEX ON endpoint_states (endpoint_id COLLATE "POSIX") WHERE failing_since IS NOT NULL;
 
 -- "This endpoint has something new", said without locking its state. The claim folds these in.
@@ -113,6 +114,7 @@ CREATE TABLE wakes (
   endpoint_id text COLLATE "C",
   transaction_id xid8 DEFAULT pg_current_xact_id(),
   due_at timestamptz NOT NULL,
+  added int NOT NULL, -- how many deliveries, though counting stops at 100
   PRIMARY KEY (endpoint_id, transaction_id)
 ) WITH (vacuum_truncate = false);
 

@@ -109,8 +109,12 @@ BEGIN
     FROM unnest(deliveries)
     RETURNING id, endpoint_id, due_at
   ), woken AS (
-    INSERT INTO wakes AS w (endpoint_id, due_at) SELECT endpoint_id, min(due_at) FROM queued GROUP BY endpoint_id
-    ON CONFLICT (endpoint_id, transaction_id) DO UPDATE SET due_at = excluded.due_at WHERE excluded.due_at < w.due_at
+    INSERT INTO wakes AS w (endpoint_id, due_at, added)
+    SELECT endpoint_id, min(due_at), count(*) FROM queued GROUP BY endpoint_id
+    ON CONFLICT (endpoint_id, transaction_id) DO UPDATE
+    SET due_at = least(w.due_at, excluded.due_at), added = w.added + excluded.added
+    -- Each version of the row slows the next publish of the same transaction.
+    WHERE excluded.due_at < w.due_at OR w.added < 100
   )
   SELECT array_agg(id) INTO ids FROM queued;
   RETURN ids;

@@ -11,7 +11,8 @@ CREATE TYPE lease_grant AS (
   attempt_count int,
   weight int,
   timeout_seconds int,
-  awaited boolean -- other deliveries are waiting for this attempt to end
+  awaited boolean, -- other deliveries are waiting for this attempt to end
+  backlog boolean
 );
 
 -- A lease outlasts its attempt's timeout by this much, to cover the start of a workflow and the record.
@@ -35,34 +36,43 @@ BEGIN
   RETURN endpoints;
 END $$;
 
-CREATE FUNCTION fold_wakes(moment timestamptz) RETURNS void LANGUAGE plpgsql AS $$
+-- Returns how many deliveries have joined a backlog.
+CREATE FUNCTION fold_wakes(moment timestamptz) RETURNS int LANGUAGE plpgsql AS $$
 DECLARE
   woken text[] := ARRAY(SELECT DISTINCT endpoint_id FROM wakes ORDER BY endpoint_id);
+  joined int;
 BEGIN
   IF woken = '{}' THEN
-    RETURN;
+    RETURN 0;
   END IF;
   woken := ARRAY(SELECT endpoint_id FROM endpoint_states WHERE endpoint_id = ANY (woken) FOR NO KEY UPDATE SKIP LOCKED);
-  WITH folded AS (DELETE FROM wakes WHERE endpoint_id = ANY (woken) RETURNING endpoint_id, due_at)
-  -- An endpoint with no backlog gets a second's head start on those that have one.
-  UPDATE endpoint_states s SET
-    next_at = least(s.next_at, least(w.due_at, moment) - CASE WHEN s.waiting THEN '0' ELSE interval '1 second' END),
-    floor_at = least(s.floor_at, w.due_at)
-  FROM (SELECT endpoint_id, min(due_at) AS due_at FROM folded GROUP BY endpoint_id) w
-  WHERE s.endpoint_id = ANY (woken) AND s.endpoint_id = w.endpoint_id;
+  WITH folded AS (
+    DELETE FROM wakes WHERE endpoint_id = ANY (woken) RETURNING *
+  ), roused AS (
+    -- An endpoint with nothing waiting gets a second's head start on the others.
+    UPDATE endpoint_states s SET
+      next_at = least(s.next_at, least(w.due_at, moment) - CASE WHEN s.waiting THEN '0' ELSE interval '1 second' END),
+      floor_at = least(s.floor_at, w.due_at)
+    FROM (SELECT endpoint_id, min(due_at) AS due_at, sum(added) AS added FROM folded GROUP BY endpoint_id) w
+    WHERE s.endpoint_id = ANY (woken) AND s.endpoint_id = w.endpoint_id
+    RETURNING s.backlogged, w.added
+  )
+  SELECT coalesce(sum(added), 0) INTO joined FROM roused WHERE backlogged;
+  RETURN joined;
 END $$;
 
--- Locks the endpoints that have waited longest. If more wait than fit, tenants that have none among them come first.
-CREATE FUNCTION take_turns(most int, moment timestamptz) RETURNS text[] LANGUAGE plpgsql AS $$
+-- Endpoints stand in two lines, with a backlog and without. This locks those that have waited longest in one.
+-- If more wait than fit, tenants that have none among them get half of the turns.
+CREATE FUNCTION take_turns(backlog boolean, most int, moment timestamptz) RETURNS text[] LANGUAGE plpgsql AS $$
 DECLARE
   longest text[];
   served int[];
   overlooked text[];
 BEGIN
   SELECT array_agg(endpoint_id), array_agg(tenant_hash) INTO longest, served
-  FROM (SELECT * FROM endpoint_states WHERE next_at <= moment
+  FROM (SELECT * FROM endpoint_states WHERE backlogged = backlog AND next_at <= moment
     ORDER BY next_at LIMIT most FOR NO KEY UPDATE SKIP LOCKED) s;
-  IF coalesce(cardinality(longest), 0) < most THEN
+  IF longest IS NULL OR cardinality(longest) < most THEN
     RETURN longest;
   END IF;
 
@@ -71,7 +81,8 @@ BEGIN
     SELECT floor(random() * 2 ^ 32 - 2 ^ 31)::int
     UNION
     SELECT coalesce((
-      SELECT s.tenant_hash FROM endpoint_states s WHERE s.tenant_hash > walk.tenant_hash AND s.next_at IS NOT NULL
+      SELECT s.tenant_hash FROM endpoint_states s
+      WHERE s.backlogged = backlog AND s.tenant_hash > walk.tenant_hash AND s.next_at IS NOT NULL
       ORDER BY s.tenant_hash LIMIT 1
     ), -2147483648)
     FROM walk
@@ -80,11 +91,11 @@ BEGIN
   FROM (SELECT * FROM walk LIMIT 32) t, LATERAL (
     -- As a range, since with `=` the index on next_at alone could give this order.
     SELECT endpoint_id FROM endpoint_states
-    WHERE tenant_hash BETWEEN t.tenant_hash AND t.tenant_hash AND next_at <= moment
+    WHERE backlogged = backlog AND tenant_hash BETWEEN t.tenant_hash AND t.tenant_hash AND next_at <= moment
     ORDER BY tenant_hash, next_at LIMIT 2 FOR NO KEY UPDATE SKIP LOCKED
   ) s
   WHERE t.tenant_hash <> ALL (served);
-  RETURN (overlooked[1:(most + 1) / 2] || longest)[1:most];
+  RETURN (overlooked[1:floor(most / 2.0 + random())] || longest)[1:most];
 END $$;
 
 -- The work that deleted, ordered and failing endpoints need before a grant.
@@ -111,6 +122,13 @@ BEGIN
   END LOOP;
 END $$;
 
+CREATE FUNCTION note_backlogs(ids text[], moment timestamptz) RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+  UPDATE endpoint_states s SET backlogged = true
+  WHERE endpoint_id = ANY (ids) AND CASE WHEN NOT backlogged
+    THEN (SELECT count(*) > 50 FROM due_deliveries(s.endpoint_id, s.floor_at, moment, 51)) END;
+END $$;
+
 -- Spaces requests so that no second holds more than the limit, though 50 ms of unused allowance may be made up.
 CREATE FUNCTION pace_from(paced_until timestamptz, moment timestamptz) RETURNS timestamptz LANGUAGE sql STABLE
 RETURN greatest(paced_until, moment - interval '50 milliseconds');
@@ -118,16 +136,18 @@ RETURN greatest(paced_until, moment - interval '50 milliseconds');
 CREATE FUNCTION pace_seconds(rate_limit int) RETURNS float8 LANGUAGE sql IMMUTABLE RETURN 1.05::float8 / rate_limit;
 
 -- `most` is how many leases the worker wants, `free` its free slots, and `held` the slots of each tenant there.
+-- `most_backlog` and `most_retries`, unless null, are how many it wants of those kinds.
 -- A tenant may hold three times what is left free, and an endpoint as much as its tenant has left,
 -- so that however many of them hang, there is room for the others.
 CREATE FUNCTION grant_leases(ids text[], moment timestamptz, lease_token text, batch_id text,
-  most int, most_retries int, free int, held jsonb)
+  most int, most_backlog int, most_retries int, free int, held jsonb)
 RETURNS lease_grant[] LANGUAGE plpgsql AS $$
 DECLARE
   grants lease_grant[];
 BEGIN
   WITH turns AS (
-    SELECT s.endpoint_id, s.floor_at, s.paced_until, s.slowed_to, s.breaker_opened_at, s.waiting, e.*, flying.*,
+    SELECT s.endpoint_id, s.floor_at, s.paced_until, s.slowed_to, s.breaker_opened_at, s.waiting, s.backlogged,
+      e.*, flying.*,
       row_number() OVER tenant AS turn,
       count(*) OVER tenant AS tenant_endpoints,
       (3 * free - coalesce((held ->> e.tenant)::int, 0)) / 4 AS tenant_room
@@ -150,6 +170,7 @@ BEGIN
     SELECT *, random() AS draw,
       least(
         1 + greatest(0, most - cardinality(ids)) / (SELECT count(DISTINCT tenant) FROM turns) / tenant_endpoints,
+        CASE WHEN backlogged THEN ceil(most_backlog::real / count(*) FILTER (WHERE backlogged) OVER ()) END,
         1 + tenant_room / 2 / tenant_endpoints,
         (tenant_room - slots + 1) / 2
       ) AS share,
@@ -161,7 +182,7 @@ BEGIN
     FROM turns WHERE turn <= tenant_room AND coalesce(paced_until <= moment, true)
   ),
   candidates AS (
-    SELECT d.*, t.draw, t.version, t.timeout_seconds, t.waiting OR d.ordering_key IS NOT NULL AS awaited
+    SELECT d.*, t.draw, t.version, t.timeout_seconds, t.waiting OR d.ordering_key IS NOT NULL AS awaited, t.backlogged
     FROM shares t, LATERAL (
       SELECT id, event_id, endpoint_id, tenant, event_type, kind, attempt_count, weight, ordering_key, position,
         sum(weight) OVER (ROWS UNBOUNDED PRECEDING) - weight AS weight_before
@@ -178,7 +199,7 @@ BEGIN
       SELECT *, sum(weight) OVER lot - weight AS taken, count(*) FILTER (WHERE attempt_count > 0) OVER lot AS retries
       FROM candidates WINDOW lot AS (ORDER BY draw, weight_before ROWS UNBOUNDED PRECEDING)
     ) c
-    WHERE taken < (free + 1) / 2 AND (attempt_count = 0 OR retries <= most_retries)
+    WHERE taken < (free + 1) / 2 AND (attempt_count = 0 OR retries <= most_retries IS NOT false)
   ),
   leased AS (
     INSERT INTO leases (endpoint_id, delivery_id, token, ordering_key, weight, workflow_id, expires_at)
@@ -187,9 +208,8 @@ BEGIN
       moment + timeout_seconds * interval '1 second' + lease_margin()
     FROM granted
   )
-  SELECT array_agg(
-    (id, event_id, endpoint_id, version, tenant, event_type, kind, attempt_count, weight, timeout_seconds, awaited)
-    ::lease_grant)
+  SELECT array_agg((id, event_id, endpoint_id, version, tenant, event_type, kind, attempt_count, weight,
+    timeout_seconds, awaited, backlogged)::lease_grant)
   INTO grants FROM granted;
   RETURN grants;
 END $$;
@@ -198,7 +218,7 @@ END $$;
 CREATE FUNCTION reschedule_endpoints(ids text[], moment timestamptz, lease_token text)
 RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
-  UPDATE endpoint_states s SET (next_at, floor_at, waiting, paced_until) = (
+  UPDATE endpoint_states s SET (next_at, floor_at, waiting, backlogged, paced_until) = (
     SELECT
       CASE
         WHEN e.deleted THEN CASE WHEN first.due_at IS NOT NULL THEN moment END
@@ -210,7 +230,7 @@ BEGIN
         ELSE greatest(moment, least(flying.expires_at, greatest(unleased.due_at, paced.until,
           CASE WHEN s.breaker_opened_at IS NOT NULL AND unleased.due_at > 'epoch' THEN s.probe_at END)))
       END,
-      first.due_at, unleased.due_at IS NOT NULL, paced.until
+      first.due_at, unleased.due_at IS NOT NULL, s.backlogged AND unleased.due_at <= moment IS true, paced.until
     FROM
       (SELECT active, deleted_at IS NOT NULL AS deleted, max_concurrency, rate_limit
         FROM webhook_endpoints WHERE id = s.endpoint_id LIMIT 1) e,
@@ -227,32 +247,34 @@ BEGIN
 END $$;
 
 -- `timers` maps each delivery whose workflow has woken to the attempts that it has made.
--- With `batch_id`, first attempts are leased to that workflow. `turns` is the most endpoints to serve.
+-- With `batch_id`, first attempts are leased to that workflow. `turns` is the most endpoints to serve in each line.
 CREATE FUNCTION claim(lease_token text, most int, free int, held jsonb DEFAULT '{}', timers json DEFAULT NULL,
-  batch_id text DEFAULT NULL, turns int DEFAULT NULL, most_retries int DEFAULT NULL)
+  batch_id text DEFAULT NULL, turns int DEFAULT NULL, most_backlog int DEFAULT NULL, most_retries int DEFAULT NULL)
 RETURNS json LANGUAGE plpgsql AS $$
 DECLARE
   moment timestamptz := clock();
   ids text[];
+  joined int;
   grants lease_grant[];
 BEGIN
   IF timers IS NOT NULL THEN
     ids := fire_timers(timers, moment);
   END IF;
-  PERFORM fold_wakes(moment);
-  ids := ids || take_turns(least(most, turns), moment);
-  IF ids IS NULL OR ids = '{}' THEN
-    RETURN '[]';
-  END IF;
-  ids := ARRAY(SELECT DISTINCT unnest(ids));
+  joined := fold_wakes(moment);
+  ids := ids || take_turns(false, least(most, turns), moment)
+    || take_turns(true, least(coalesce(most_backlog, most), turns), moment);
 
-  -- After a restart of Postgres, workers first get time to record what they sent while it was down.
-  DELETE FROM leases WHERE endpoint_id = ANY (ids) AND expires_at <= moment
-    AND moment > pg_postmaster_start_time() + interval '3 seconds';
-  PERFORM prepare_endpoints(ids, moment);
-  grants := grant_leases(ids, moment, lease_token, batch_id, most, coalesce(most_retries, most), free, held);
-  PERFORM reschedule_endpoints(ids, moment, lease_token);
-  RETURN coalesce(to_json(grants), '[]');
+  IF ids <> '{}' THEN
+    ids := ARRAY(SELECT DISTINCT unnest(ids));
+    -- After a restart of Postgres, workers first get time to record what they sent while it was down.
+    DELETE FROM leases WHERE endpoint_id = ANY (ids) AND expires_at <= moment
+      AND moment > pg_postmaster_start_time() + interval '3 seconds';
+    PERFORM prepare_endpoints(ids, moment);
+    PERFORM note_backlogs(ids, moment);
+    grants := grant_leases(ids, moment, lease_token, batch_id, most, most_backlog, most_retries, free, held);
+    PERFORM reschedule_endpoints(ids, moment, lease_token);
+  END IF;
+  RETURN json_build_object('grants', coalesce(grants, '{}'), 'joined_backlogs', joined);
 END $$;
 
 -- Gives back leases that sent nothing, using no attempt.
@@ -279,7 +301,7 @@ BEGIN
   )
   SELECT json_build_object(
     'grants', coalesce(json_agg((d.id, d.event_id, d.endpoint_id, e.version, d.tenant, d.event_type, d.kind,
-      d.attempt_count, d.weight, e.timeout_seconds, true)::lease_grant), '[]'),
+      d.attempt_count, d.weight, e.timeout_seconds, true, false)::lease_grant), '[]'),
     'age_ms', 1000 * max(e.timeout_seconds + date_part('epoch', clock() + lease_margin() - l.expires_at)))
   INTO grants
   FROM handed l, LATERAL (SELECT * FROM pending_deliveries WHERE id = l.delivery_id LIMIT 1) d,

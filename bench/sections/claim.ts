@@ -11,7 +11,7 @@ import { installService } from './trials.js';
 
 const SAMPLES = 21;
 const WANTED = 10;
-const claimOf = (most: number) => `SELECT hookwright.claim(md5(random()::text), ${most}, 100000) AS grants`;
+const claimOf = (most: number) => `SELECT hookwright.claim(md5(random()::text), ${most}, 100000) -> 'grants' AS grants`;
 
 const CASES = [
   { rows: 1000, idleEndpoints: 0 },

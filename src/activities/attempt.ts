@@ -29,6 +29,7 @@ export class Attempt {
   private ready?: { material: Material; vetted: Vetted; request?: OutgoingRequest };
   private startedAt = 0;
   private vettingMs = 0;
+  private onSend?: (delayMs: number) => void;
 
   constructor(
     private readonly context: AttemptContext,
@@ -37,7 +38,7 @@ export class Attempt {
     /** A `performance.now()` from before the claim was sent. */
     private readonly claimedAt: number,
     /** Whether its workflow sets a timer for the retry. */
-    private readonly timed: boolean,
+    readonly timed: boolean,
     private material: Promise<Material | undefined> | undefined,
   ) {}
 
@@ -58,6 +59,11 @@ export class Attempt {
     return !this.answer && performance.now() > this.claimedAt + START_WITHIN_MS + this.vettingMs;
   }
 
+  /** Resolves as its request leaves, to how long that took from the claim, apart from DNS. */
+  untilSent(): Promise<number> {
+    return new Promise((resolve) => (this.onSend = resolve));
+  }
+
   validate(): Promise<'passed' | ErrorCode | NoLease> {
     return (this.validation ??= this.vet());
   }
@@ -73,6 +79,7 @@ export class Attempt {
     if (!this.ready?.request || this.dropped || this.tooLate) return 'no_lease';
     const { material, vetted, request } = this.ready;
     const sentAt = performance.now();
+    this.onSend?.(sentAt - this.claimedAt - this.vettingMs);
     const deadline = sentAt + this.grant.timeout_seconds * 1000 - this.vettingMs;
     return this.conclude(material, this.context.transport.send(vetted, request, deadline), sentAt - this.vettingMs);
   }

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Attempt } from './attempt.js';
+import type { HeldAttempts } from './held-attempts.js';
 import type { BatchResult } from './outcome.js';
 
 /** Attempts begun in one turn of the event loop. Answers are read in between, so a few sockets serve a large claim. */
@@ -19,7 +20,7 @@ export class Batch {
   /** One for each attempt that has not ended, and one until the batch is closed. */
   private unfinished = 1;
 
-  constructor(private readonly release: (attempt: Attempt) => Promise<void>) {}
+  constructor(private readonly held: HeldAttempts) {}
 
   /** Resolves when all of them have begun. */
   async add(attempts: Attempt[]) {
@@ -45,7 +46,7 @@ export class Batch {
 
   private async make(attempt: Attempt) {
     if ((await attempt.validate()) === 'passed' && attempt.sign() === 'signed') void attempt.send();
-    const outcome = await (attempt.outcome ?? this.release(attempt));
+    const outcome = await this.held.finish(attempt);
     this.result[outcome?.status ?? 'unsent']++;
     this.finishOne();
   }

@@ -6,7 +6,7 @@ import { createRecorder, handOverLeases, releaseLeases, type AttemptReport, type
 import type { Transport } from '../transport/index.js';
 import { Attempt, type AttemptContext } from './attempt.js';
 import type { LoadMaterials } from './materials.js';
-import type { Lease } from './outcome.js';
+import type { Lease, Outcome } from './outcome.js';
 
 const RECORD_RETRY_MS = 250;
 /** A record that nothing waits for lingers this long, to share its commit. */
@@ -38,7 +38,10 @@ export class HeldAttempts implements AttemptContext {
     this.write = createRecorder(parts.db);
   }
 
-  /** Takes the grants of one claim, and starts to load what they will send. */
+  /**
+   * Takes the grants of one claim, and starts to load what they will send. A retry in a backlog is never `timed`:
+   * it goes to the back of that backlog, so its timer would only wake a workflow to be refused.
+   */
   hold(grants: Grant[], token: string, claimedAt: number, timed: boolean): Attempt[] {
     if (grants.length === 0) return [];
     const loading = this.parts.loadMaterials(grants).catch((error: unknown) => grants.map(() => error as Error));
@@ -50,7 +53,7 @@ export class HeldAttempts implements AttemptContext {
         this.forget(attempt);
         return undefined;
       });
-      const attempt: Attempt = new Attempt(this, grant, token, claimedAt, timed, material);
+      const attempt: Attempt = new Attempt(this, grant, token, claimedAt, timed && !grant.backlog, material);
       this.all.add(attempt);
       this.count(grant, grant.weight);
       return attempt;
@@ -81,6 +84,12 @@ export class HeldAttempts implements AttemptContext {
     this.forget(attempt);
     this.parts.onRoom();
     return decided ?? false;
+  }
+
+  /** The recorded outcome. An attempt that sent nothing has none, and its lease is given back. */
+  async finish(attempt: Attempt): Promise<Outcome | undefined> {
+    if (!attempt.outcome) await this.release([attempt]);
+    return attempt.outcome;
   }
 
   /** Gives back the leases of those that have sent nothing. If Postgres cannot be told, they expire. */

@@ -17,10 +17,14 @@ export type Outcome = { attempts: number; last_status: number | null } & (
   | { status: 'retrying'; wait_ms: number }
 );
 
-/** `parked`: the endpoint had no room for the retry. The delivery waits as a row, and this id is started again. */
+/** `parked`: the endpoint has no room for the retry, or a backlog. It waits as a row, and this id is started again. */
 export type DeliveryResult = Exclude<Outcome, { status: 'retrying' }> | { status: 'parked'; attempts: number };
 
 export type BatchResult = Record<Outcome['status'] | 'unsent', number>;
+
+/** How a run ends when it is not to wait for the retry. */
+export const withoutRetry = (outcome: Outcome): DeliveryResult =>
+  outcome.status === 'retrying' ? { status: 'parked', attempts: outcome.attempts } : outcome;
 
 /** The outcome that Postgres has, for a step that made no attempt of its own. */
 export function outcomeOf(delivery: Delivery | undefined): Outcome {

@@ -1,7 +1,7 @@
 import { spawn, type SpawnOptions } from 'node:child_process';
 import { once } from 'node:events';
 
-export interface ServerCommand extends Pick<SpawnOptions, 'cwd' | 'uid' | 'gid'> {
+export interface ServerCommand extends Pick<SpawnOptions, 'cwd' | 'env' | 'uid' | 'gid'> {
   name: string;
   command: string;
   args: string[];

@@ -36,6 +36,9 @@ const RATE_LIMITS = [
   'system.visibilityPersistenceMaxWriteQPS',
 ];
 
+/** Its heap is small, so by default Go collects it every few dozen deliveries, each time stalling those under way. */
+const RARER_COLLECTIONS = { GOGC: '400', GOMEMLIMIT: '2GiB' };
+
 /** Runs Temporal's development server on loopback, with the namespace `default`. */
 export async function startTemporal(options: TemporalOptions = {}): Promise<TemporalServer> {
   const command = findTemporalCli() ?? (await downloadTemporalCli());
@@ -61,6 +64,7 @@ export async function startTemporal(options: TemporalOptions = {}): Promise<Temp
     name: 'Temporal',
     command,
     args,
+    env: { ...RARER_COLLECTIONS, ...process.env },
     ready: /\(Server (\S+),[^]*Server: +\S+:\d+/,
   });
   return {

@@ -30,7 +30,7 @@ export class BatchLane {
   /** The batch for the next claim. */
   current(): Batch {
     this.close(({ closesAt }) => performance.now() > Math.min(closesAt, this.lastSentAt + IDLE_MS));
-    return this.started[0]?.batch ?? (this.unstarted ??= this.newBatch());
+    return this.started[0]?.batch ?? (this.unstarted ??= new Batch(this.held));
   }
 
   async send(batch: Batch, attempts: Attempt[], token: string) {
@@ -43,7 +43,7 @@ export class BatchLane {
       await this.start(batch, attempts, token);
       return;
     }
-    if (!successor && performance.now() > open.closesAt - AHEAD_MS) void this.start(this.newBatch(), [], token);
+    if (!successor && performance.now() > open.closesAt - AHEAD_MS) void this.start(new Batch(this.held), [], token);
     if (!batch.running) return;
     // The next claim is made while these are sent, but not the one after, which would only queue ahead of newer events.
     this.sending = sending;
@@ -55,10 +55,6 @@ export class BatchLane {
       started.batch.close();
       this.started = this.started.filter((other) => other !== started);
     }
-  }
-
-  private newBatch() {
-    return new Batch((attempt) => this.held.release([attempt]));
   }
 
   private async start(batch: Batch, attempts: Attempt[], token: string) {

@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import type { Attempt } from '../activities/attempt.js';
 import type { HeldAttempts } from '../activities/held-attempts.js';
 import type { Lease } from '../activities/outcome.js';
+import type { Pacer } from '../activities/pacer.js';
 import type { Log } from '../log.js';
 import type { Database } from '../store/database.js';
 import { claim, type Grant } from '../store/leases.js';
@@ -11,6 +12,8 @@ import type { Launcher } from './launcher.js';
 
 const MOST_IN_BATCH_CLAIM = 1000;
 const LEAST_TURNS = 16;
+/** A smaller claim has taken all that could go. Whatever changes that rings the alarm. */
+const CLAIM_AGAIN_FROM = 16;
 /** Polling starts briskly after any work, and slows down while there is none. */
 const POLL_MS = { least: 5, most: 50 };
 const PAUSE_AFTER_FAULT_MS = 500;
@@ -20,6 +23,7 @@ export interface DispatcherParts {
   db: Database;
   held: HeldAttempts;
   launcher: Launcher;
+  pacer: Pacer;
   alarm: Alarm;
   log: Log;
   /** Absent in the workflow lane. */
@@ -67,8 +71,7 @@ export class Dispatcher {
         this.fault = undefined;
         this.lastRoundAt = performance.now();
         pause = claimed > 0 ? POLL_MS.least : Math.min(pause * 2, POLL_MS.most);
-        // A small claim has taken all that could go. Whatever changes that rings.
-        if (claimed < LEAST_TURNS) await alarm.wait(pause);
+        if (claimed < CLAIM_AGAIN_FROM) await alarm.wait(pause);
       } catch (error) {
         if (this.fault !== (error as Error).message) log.error({ err: error }, 'cannot dispatch; retrying');
         this.fault = (error as Error).message;
@@ -86,7 +89,7 @@ export class Dispatcher {
 
   /** Returns how many leases it claimed. */
   private async round(): Promise<number> {
-    const { db, held, launcher, batchLane, capacity, alarm } = this.parts;
+    const { db, held, launcher, pacer, batchLane, capacity, alarm } = this.parts;
     alarm.reset();
     const batch = batchLane?.current();
     await this.releaseLate();
@@ -95,23 +98,29 @@ export class Dispatcher {
     if (held.unrecorded > 0) throw new Error('Attempts are waiting for Postgres to record them.');
 
     const timers = new Map(this.timers);
-    const mostAlone = launcher.room(timers.size);
-    const most = batch ? MOST_IN_BATCH_CLAIM : mostAlone;
-    if (most === 0) return 0;
+    const room = launcher.room(timers.size);
+    if (!batch && room.most + room.mostBacklog === 0) return 0;
+    const wanted = batch
+      ? {
+          batchId: batch.id,
+          most: MOST_IN_BATCH_CLAIM,
+          mostRetries: Math.min(room.most, timers.size + room.mostBacklog),
+        }
+      : room;
 
     const token = randomBytes(9).toString('base64url');
     const claimedAt = performance.now();
-    const grants = await claim(db, {
+    const { grants, joined_backlogs } = await claim(db, {
+      ...wanted,
       token,
-      most,
-      mostRetries: mostAlone,
-      free: capacity - held.slots,
+      // A workflow that is waiting to end still has its slot in Temporal's worker.
+      free: capacity - held.slots - pacer.count('end'),
       held: held.slotsByTenant,
       timers: timers.size > 0 ? Object.fromEntries([...timers].map(([id, { attempts }]) => [id, attempts])) : undefined,
-      batchId: batch?.id,
       // Full shares for a few endpoints cost Postgres far less than one lease each for many.
-      turns: Math.max(LEAST_TURNS, Math.ceil(most / this.leasesPerTurn / 2)),
+      turns: Math.max(LEAST_TURNS, Math.ceil(wanted.most / this.leasesPerTurn / 2)),
     });
+    pacer.allow(joined_backlogs);
     this.leasesPerTurn = grants.length / new Set(grants.map(({ endpoint_id }) => endpoint_id)).size || 1;
 
     const isBatched = ({ attempt_count }: Grant) => batch !== undefined && attempt_count === 0;

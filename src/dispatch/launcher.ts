@@ -3,14 +3,17 @@ import type { Attempt } from '../activities/attempt.js';
 import type { Batch } from '../activities/batch.js';
 import type { HeldAttempts } from '../activities/held-attempts.js';
 import type { Lease } from '../activities/outcome.js';
+import type { Pacer } from '../activities/pacer.js';
 import type { Starter } from './starter.js';
 
-/** Workflows on their way to a send. More would only queue for the CPU, ahead of newer events. */
+/** Workflows on their way to a send, for backlogs and for the rest. More would only queue for the CPU. */
 const MOST_STARTING = 12;
+const MOST_IN_PACED_CLAIM = 4;
 const SLOW_START_MS = 500;
 
 export interface LauncherParts {
   held: HeldAttempts;
+  pacer: Pacer;
   attempts: Assignments<Attempt>;
   batches: Assignments<Batch>;
   starter: Starter;
@@ -27,19 +30,14 @@ export class Launcher {
   constructor(private readonly parts: LauncherParts) {}
 
   /** How many more attempts may get a workflow of their own now, given that `awake` already have one waiting. */
-  room(awake: number): number {
+  room(awake: number): { most: number; mostBacklog: number } {
     // What was claimed while Temporal stalls would all go at once afterwards, past any rate limit.
     const [oldest] = this.unanswered;
-    if (oldest && performance.now() - oldest.since > SLOW_START_MS) return 0;
+    if (oldest && performance.now() - oldest.since > SLOW_START_MS) return { most: 0, mostBacklog: 0 };
 
-    let free = MOST_STARTING;
-    for (const attempt of this.underWay) {
-      if (attempt.answer ?? attempt.dropped) this.underWay.delete(attempt);
-      // One that waits for DNS uses no CPU, and names that hang must not hold up the others.
-      else if (!attempt.resolving) free--;
-    }
-    // Waiting for a third to be free makes for fewer, larger claims.
-    return awake + (free < MOST_STARTING / 3 ? 0 : free);
+    const { pacer } = this.parts;
+    const paced = pacer.count('start') > 1 ? 0 : MOST_IN_PACED_CLAIM;
+    return { most: awake + this.free(false), mostBacklog: Math.min(this.free(true), pacer.pacing ? paced : Infinity) };
   }
 
   /** After a start has failed, throws until Temporal answers again, and then once more with the start's error. */
@@ -60,15 +58,30 @@ export class Launcher {
   }
 
   async launch(attempt: Attempt) {
+    const { pacer, starter, attempts, onStarted } = this.parts;
+    const { grant } = attempt;
     const lease = this.assign(attempt);
-    await this.settle(this.parts.starter.startDelivery(lease, attempt.grant), lease, [attempt], this.parts.attempts);
-    this.parts.onStarted();
+    if (grant.backlog) await pacer.turn('start');
+    else if (grant.attempt_count === 0) void pacer.putFirst(attempt.untilSent());
+    if (!attempt.dropped) await this.settle(starter.startDelivery(lease, grant), lease, [attempt], attempts);
+    onStarted();
   }
 
   launchBatch(batch: Batch, attempts: Attempt[], token: string): Promise<boolean> {
     const lease = { id: batch.id, token };
     this.parts.batches.set(lease, batch);
     return this.settle(this.parts.starter.startBatch(lease), lease, attempts, this.parts.batches);
+  }
+
+  private free(backlog: boolean): number {
+    let free = MOST_STARTING;
+    for (const attempt of this.underWay) {
+      if (attempt.answer ?? attempt.dropped) this.underWay.delete(attempt);
+      // One that waits for DNS uses no CPU, and names that hang must not hold up the others.
+      else if (attempt.grant.backlog === backlog && !attempt.resolving) free--;
+    }
+    // Waiting for a third to be free makes for fewer, larger claims.
+    return free < MOST_STARTING / 3 ? 0 : free;
   }
 
   /** Resolves to whether the workflow runs on this worker. */

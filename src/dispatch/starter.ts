@@ -2,6 +2,7 @@ import { Client } from '@temporalio/client';
 import { defineSearchAttributeKey } from '@temporalio/common';
 import type { NativeConnection } from '@temporalio/worker';
 import type { Lease } from '../activities/outcome.js';
+import { CROWD_MS } from '../activities/pacer.js';
 import type { Log } from '../log.js';
 import { LEASE_MARGIN_MS, type Grant } from '../store/leases.js';
 
@@ -16,7 +17,7 @@ const SEARCH_ATTRIBUTES = [
 ] as const;
 
 /** A task that runs past 80% of its timeout adds events to history, so that must outlast the whole attempt. */
-const taskTimeout = (timeoutSeconds: number) => (timeoutSeconds * 1000 + LEASE_MARGIN_MS) / 0.8;
+const taskTimeout = (workMs: number) => (workMs + LEASE_MARGIN_MS) / 0.8;
 
 /** Starts workflows eagerly: on the worker's own connection, so that their first task comes back with the start. */
 export class Starter {
@@ -65,7 +66,7 @@ export class Starter {
     // A server takes a while to learn of new search attributes, and an operator may add them at any time.
     if (!this.searchable && performance.now() - this.checkedAt > RECHECK_MS) void this.checkSearchable();
     return this.start('deliverWebhook', lease, {
-      workflowTaskTimeout: taskTimeout(grant.timeout_seconds),
+      workflowTaskTimeout: taskTimeout(grant.timeout_seconds * 1000 + (grant.backlog ? CROWD_MS : 0)),
       // Shown as Markdown. An event type cannot hold a backtick.
       staticSummary: `\`${grant.event_type}\` to \`${grant.endpoint_id}\``,
       typedSearchAttributes: this.searchable
@@ -75,7 +76,7 @@ export class Starter {
   }
 
   startBatch(lease: Lease): Promise<boolean> {
-    return this.start('deliverBatch', lease, { workflowTaskTimeout: taskTimeout(70) });
+    return this.start('deliverBatch', lease, { workflowTaskTimeout: taskTimeout(70_000) });
   }
 
   private async start(type: string, lease: Lease, options: Partial<Parameters<Client['workflow']['start']>[1]>) {

@@ -5,6 +5,7 @@ import type { Attempt } from '../activities/attempt.js';
 import type { Batch } from '../activities/batch.js';
 import type { HeldAttempts } from '../activities/held-attempts.js';
 import { createActivities } from '../activities/index.js';
+import { Pacer } from '../activities/pacer.js';
 import type { Log } from '../log.js';
 import type { Settings } from '../settings.js';
 import type { Database } from '../store/database.js';
@@ -60,9 +61,10 @@ async function runOn(connection: NativeConnection, parts: WorkerParts): Promise<
 
   const attempts = new Assignments<Attempt>();
   const batches = new Assignments<Batch>();
-  const launcher = new Launcher({ held, attempts, batches, starter, onStarted: alarm.ring });
+  const pacer = new Pacer(alarm.ring);
+  const launcher = new Launcher({ held, pacer, attempts, batches, starter, onStarted: alarm.ring });
   const batchLane = lane === 'batch' ? new BatchLane(launcher, held) : undefined;
-  const dispatcher = new Dispatcher({ db, held, launcher, alarm, log, batchLane, capacity });
+  const dispatcher = new Dispatcher({ db, held, launcher, pacer, alarm, log, batchLane, capacity });
   const claimRetry = dispatcher.claimRetry.bind(dispatcher);
 
   // An attempt in flight takes one of each, and any that ran out would delay the rest. Timers and publishes need some too.
@@ -72,7 +74,7 @@ async function runOn(connection: NativeConnection, parts: WorkerParts): Promise<
     namespace,
     taskQueue,
     workflowBundle: { codePath: WORKFLOW_BUNDLE },
-    activities: createActivities({ db, held, attempts, batches, publish, claimRetry }),
+    activities: createActivities({ db, held, pacer, attempts, batches, publish, claimRetry }),
     enableNonLocalActivities: false,
     maxConcurrentWorkflowTaskExecutions: slots,
     maxConcurrentLocalActivityExecutions: slots,
@@ -96,6 +98,7 @@ async function runOn(connection: NativeConnection, parts: WorkerParts): Promise<
       dispatcher.stop();
       await atMost(RECORD_WITHIN_MS, dispatching);
       await atMost(RECORD_WITHIN_MS, held.release(held.all));
+      pacer.open();
       await Promise.all([...held.all].flatMap(({ answer }) => answer ?? []));
       await atMost(RECORD_WITHIN_MS, Promise.all([...held.all].flatMap(({ outcome }) => outcome ?? [])));
       if (worker.getState() === 'RUNNING') worker.shutdown();

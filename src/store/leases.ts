@@ -16,6 +16,8 @@ export interface Grant extends Pick<
   timeout_seconds: number;
   /** Other deliveries are waiting for this attempt to end. */
   awaited: boolean;
+  /** Its endpoint has a backlog. */
+  backlog: boolean;
 }
 
 export interface Claim {
@@ -27,17 +29,24 @@ export interface Claim {
   /** The attempts made so far by each delivery whose workflow has woken. */
   timers?: Record<string, number>;
   batchId?: string;
-  /** The most endpoints to serve. */
+  /** The most endpoints to serve with a backlog, and the most without. */
   turns?: number;
+  /** Leases for endpoints with a backlog. If given, they are wanted on top of `most`. */
+  mostBacklog?: number;
   mostRetries?: number;
 }
 
-export function claim(
-  db: Database,
-  { token, most, free, held, timers, batchId, turns, mostRetries }: Claim,
-): Promise<Grant[]> {
-  const values = [token, most, free, JSON.stringify(Object.fromEntries(held)), timers, batchId, turns, mostRetries];
-  return db.value('SELECT hookwright.claim($1, $2, $3, $4, $5, $6, $7, $8)', values);
+export interface Claimed {
+  grants: Grant[];
+  /** Deliveries published to endpoints with a backlog, since anyone last claimed. */
+  joined_backlogs: number;
+}
+
+export function claim(db: Database, wanted: Claim): Promise<Claimed> {
+  const { token, most, free, timers, batchId, turns, mostBacklog, mostRetries } = wanted;
+  const held = JSON.stringify(Object.fromEntries(wanted.held));
+  const values = [token, most, free, held, timers, batchId, turns, mostBacklog, mostRetries];
+  return db.value('SELECT hookwright.claim($1, $2, $3, $4, $5, $6, $7, $8, $9)', values);
 }
 
 export async function releaseLeases(db: Database, token: string, grants: Grant[]) {

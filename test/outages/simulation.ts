@@ -82,7 +82,7 @@ export function useSimulation() {
     for (let idle = 0; ;) {
       now = await db.value<number>(JUMP, [end]);
       const token = String(now);
-      const grants = await claim(db, { token, most: 48, free: 2048, held: new Map() });
+      const { grants } = await claim(db, { token, most: 48, free: 2048, held: new Map() });
       await Promise.all(grants.map((grant) => record(attempt(grant, token))));
       idle = grants.length > 0 ? 0 : idle + 1;
       if (idle > 0 && now >= end - 1e-5) return;

@@ -28,7 +28,7 @@ const fill = ({ tenant }, count: number, payload = '1') =>
 
 async function take(most: number, options = {}) {
   const token = randomUUID();
-  const grants = await claim(db, { token, most, free: 2048, held: new Map(), ...options });
+  const { grants } = await claim(db, { token, most, free: 2048, held: new Map(), ...options });
   return grants.map((grant) => ({ ...grant, token }));
 }
 
