@@ -67,6 +67,7 @@ const environment = z.object({
   HOOKWRIGHT_MAX_PAYLOAD_BYTES: whole(1, 16 * 1024 * 1024).default(1024 * 1024),
   HOOKWRIGHT_MAX_ENDPOINTS_PER_TENANT: whole(1, 10_000_000).default(10_000),
   HOOKWRIGHT_MAX_IN_FLIGHT: whole(16, 100_000).optional(),
+  HOOKWRIGHT_CATCH_UP_RATE: whole(10, 1000).default(20),
   HOOKWRIGHT_RETENTION_DAYS: whole(1, 10_000).default(90),
   HOOKWRIGHT_PUBLIC_URL: baseUrl.optional(),
   HOOKWRIGHT_TEMPORAL_UI_URL: baseUrl.optional(),

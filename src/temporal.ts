@@ -1,3 +1,4 @@
+import { setFlagsFromString } from 'node:v8';
 import { loadClientConnectConfig } from '@temporalio/envconfig';
 import { makeTelemetryFilterString, NativeConnection, Runtime, type LogLevel } from '@temporalio/worker';
 import type { Log } from './log.js';
@@ -16,6 +17,10 @@ export const connectWorker = (settings: Settings) => NativeConnection.connect(te
 
 /** Sends the SDK's warnings to our log, and leaves signals to us. Once for each process, before any connection. */
 export function installTemporalRuntime(log: Log) {
+  // V8 lets a heap grow this much under full load. Under less, it collects the whole heap every few megabytes,
+  // on the workflow thread too, and each time stalls the deliveries under way.
+  setFlagsFromString('--heap-growing-percent=300');
+
   function write(level: LogLevel, message: string, meta: Record<string, unknown> = {}) {
     // TMPRL1104 warns of a long workflow task, which here is only a slow receiver.
     if ((level !== 'WARN' && level !== 'ERROR') || message.includes('TMPRL1104')) return;

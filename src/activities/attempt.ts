@@ -29,7 +29,7 @@ export class Attempt {
   private ready?: { material: Material; vetted: Vetted; request?: OutgoingRequest };
   private startedAt = 0;
   private vettingMs = 0;
-  private onSend?: (delayMs: number) => void;
+  private onSend?: () => void;
 
   constructor(
     private readonly context: AttemptContext,
@@ -59,8 +59,8 @@ export class Attempt {
     return !this.answer && performance.now() > this.claimedAt + START_WITHIN_MS + this.vettingMs;
   }
 
-  /** Resolves as its request leaves, to how long that took from the claim, apart from DNS. */
-  untilSent(): Promise<number> {
+  /** Resolves as its request leaves, which may be never. */
+  untilSent(): Promise<void> {
     return new Promise((resolve) => (this.onSend = resolve));
   }
 
@@ -79,7 +79,7 @@ export class Attempt {
     if (!this.ready?.request || this.dropped || this.tooLate) return 'no_lease';
     const { material, vetted, request } = this.ready;
     const sentAt = performance.now();
-    this.onSend?.(sentAt - this.claimedAt - this.vettingMs);
+    this.onSend?.();
     const deadline = sentAt + this.grant.timeout_seconds * 1000 - this.vettingMs;
     return this.conclude(material, this.context.transport.send(vetted, request, deadline), sentAt - this.vettingMs);
   }

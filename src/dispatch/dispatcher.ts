@@ -5,12 +5,14 @@ import type { Lease } from '../activities/outcome.js';
 import type { Pacer } from '../activities/pacer.js';
 import type { Log } from '../log.js';
 import type { Database } from '../store/database.js';
-import { claim, type Grant } from '../store/leases.js';
+import { claim, type Claim, type Grant } from '../store/leases.js';
 import type { Alarm } from './alarm.js';
 import type { BatchLane } from './batch-lane.js';
 import type { Launcher } from './launcher.js';
 
 const MOST_IN_BATCH_CLAIM = 1000;
+/** An event waits for the claims before its own to be sent, so backlogs get small ones while there are such events. */
+const MOST_IN_PACED_BATCH_CLAIM = 64;
 const LEAST_TURNS = 16;
 /** A smaller claim has taken all that could go. Whatever changes that rings the alarm. */
 const CLAIM_AGAIN_FROM = 16;
@@ -98,29 +100,24 @@ export class Dispatcher {
     if (held.unrecorded > 0) throw new Error('Attempts are waiting for Postgres to record them.');
 
     const timers = new Map(this.timers);
-    const room = launcher.room(timers.size);
-    if (!batch && room.most + room.mostBacklog === 0) return 0;
-    const wanted = batch
-      ? {
-          batchId: batch.id,
-          most: MOST_IN_BATCH_CLAIM,
-          mostRetries: Math.min(room.most, timers.size + room.mostBacklog),
-        }
-      : room;
+    const wanted = this.wanted(timers.size);
+    if (wanted.most === 0 && wanted.mostBacklog === 0) return 0;
 
     const token = randomBytes(9).toString('base64url');
     const claimedAt = performance.now();
-    const { grants, joined_backlogs } = await claim(db, {
+    const claimed = await claim(db, {
       ...wanted,
       token,
+      batchId: batch?.id,
       // A workflow that is waiting to end still has its slot in Temporal's worker.
-      free: capacity - held.slots - pacer.count('end'),
+      free: capacity - held.slots - pacer.waitingToEnd,
       held: held.slotsByTenant,
       timers: timers.size > 0 ? Object.fromEntries([...timers].map(([id, { attempts }]) => [id, attempts])) : undefined,
       // Full shares for a few endpoints cost Postgres far less than one lease each for many.
       turns: Math.max(LEAST_TURNS, Math.ceil(wanted.most / this.leasesPerTurn / 2)),
     });
-    pacer.allow(joined_backlogs);
+    pacer.note(claimed);
+    const { grants } = claimed;
     this.leasesPerTurn = grants.length / new Set(grants.map(({ endpoint_id }) => endpoint_id)).size || 1;
 
     const isBatched = ({ attempt_count }: Grant) => batch !== undefined && attempt_count === 0;
@@ -128,6 +125,17 @@ export class Dispatcher {
     this.runAlone(held.hold(alone, token, claimedAt, true), timers);
     if (batch && batched.length > 0) await batchLane?.send(batch, held.hold(batched, token, claimedAt, false), token);
     return grants.length;
+  }
+
+  private wanted(awake: number): Pick<Claim, 'most' | 'mostBacklog' | 'mostRetries'> {
+    const { launcher, pacer, batchLane } = this.parts;
+    const room = launcher.room(awake);
+    if (!batchLane) return room;
+    return {
+      most: MOST_IN_BATCH_CLAIM,
+      mostBacklog: pacer.pacing ? MOST_IN_PACED_BATCH_CLAIM : undefined,
+      mostRetries: Math.min(room.most, awake + room.mostBacklog),
+    };
   }
 
   /** Each attempt goes to the workflow whose timer asked for it, or else to a new run. Other timers are refused. */

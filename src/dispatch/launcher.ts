@@ -3,7 +3,7 @@ import type { Attempt } from '../activities/attempt.js';
 import type { Batch } from '../activities/batch.js';
 import type { HeldAttempts } from '../activities/held-attempts.js';
 import type { Lease } from '../activities/outcome.js';
-import type { Pacer } from '../activities/pacer.js';
+import { goesFirst, type Pacer } from '../activities/pacer.js';
 import type { Starter } from './starter.js';
 
 /** Workflows on their way to a send, for backlogs and for the rest. More would only queue for the CPU. */
@@ -36,7 +36,7 @@ export class Launcher {
     if (oldest && performance.now() - oldest.since > SLOW_START_MS) return { most: 0, mostBacklog: 0 };
 
     const { pacer } = this.parts;
-    const paced = pacer.count('start') > 1 ? 0 : MOST_IN_PACED_CLAIM;
+    const paced = pacer.wantsStarts ? MOST_IN_PACED_CLAIM : 0;
     return { most: awake + this.free(false), mostBacklog: Math.min(this.free(true), pacer.pacing ? paced : Infinity) };
   }
 
@@ -61,8 +61,8 @@ export class Launcher {
     const { pacer, starter, attempts, onStarted } = this.parts;
     const { grant } = attempt;
     const lease = this.assign(attempt);
+    if (goesFirst(grant)) pacer.putFirst(attempt.untilSent());
     if (grant.backlog) await pacer.turn('start');
-    else if (grant.attempt_count === 0) void pacer.putFirst(attempt.untilSent());
     if (!attempt.dropped) await this.settle(starter.startDelivery(lease, grant), lease, [attempt], attempts);
     onStarted();
   }

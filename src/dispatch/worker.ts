@@ -61,7 +61,7 @@ async function runOn(connection: NativeConnection, parts: WorkerParts): Promise<
 
   const attempts = new Assignments<Attempt>();
   const batches = new Assignments<Batch>();
-  const pacer = new Pacer(alarm.ring);
+  const pacer = new Pacer(settings.HOOKWRIGHT_CATCH_UP_RATE, alarm.ring);
   const launcher = new Launcher({ held, pacer, attempts, batches, starter, onStarted: alarm.ring });
   const batchLane = lane === 'batch' ? new BatchLane(launcher, held) : undefined;
   const dispatcher = new Dispatcher({ db, held, launcher, pacer, alarm, log, batchLane, capacity });
