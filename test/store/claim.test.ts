@@ -16,7 +16,7 @@ beforeAll(async () => {
 });
 beforeEach(() =>
   stack.sql(`TRUNCATE hookwright.pending_deliveries, hookwright.leases, hookwright.wakes;
-    UPDATE hookwright.endpoint_states SET next_at = NULL`),
+    UPDATE hookwright.endpoint_states SET next_at = NULL, backlogged = false`),
 );
 afterAll(async () => {
   await db.close();
@@ -92,6 +92,46 @@ test('a claim holds no more retries than asked for, and they keep no first attem
   await record(await take(100), 500, 0);
   await fill(await stack.register(URL), 5);
   expect(countBy(await take(100, { mostRetries: 2 }), 'attempt_count')).toEqual({ 0: 5, 1: 2 });
+});
+
+test('an endpoint has a backlog from when over 50 are waiting, until none is', async () => {
+  const endpoint = await stack.register(URL);
+  async function sent(count: number) {
+    await fill(endpoint, count);
+    const all = [];
+    for (let grants; (grants = await take(20)).length > 0; await record(grants)) all.push(...grants);
+    return countBy(all, 'backlog');
+  }
+  expect(await sent(50)).toEqual({ false: 50 });
+  expect(await sent(51)).toEqual({ true: 51 });
+  expect(await sent(1)).toEqual({ false: 1 });
+});
+
+test("backlogs get only what is asked for them, and take none of the others' turns", async () => {
+  await fill(await registerMany(8), 60);
+  expect(await take(12, { mostBacklog: 0 })).toEqual([]);
+  await fill(await stack.register(URL), 3);
+  expect(countBy(await take(1, { mostBacklog: 0 }), 'backlog')).toEqual({ false: 1 });
+  expect(countBy(await take(1, { mostBacklog: 4 }), 'backlog')).toEqual({ false: 1, true: 4 });
+  expect(countBy(await take(0, { mostBacklog: 4 }), 'backlog')).toEqual({ true: 4 });
+});
+
+test('with one turn in each claim, the tenant that has waited longest is not passed over for good', async () => {
+  for (let tenants = 0; tenants < 3; tenants++) await fill(await stack.register(URL, { max_concurrency: 100 }), 100);
+  await take(12, { mostBacklog: 0 });
+  const grants = [];
+  while (grants.length < 40) grants.push(...(await take(0, { mostBacklog: 1 })));
+  expect(Object.keys(countBy(grants, 'tenant'))).toHaveLength(3);
+});
+
+test('a claim tells once how many deliveries have joined backlogs', async () => {
+  const joined = async () =>
+    (await claim(db, { token: 't', most: 10, mostBacklog: 0, free: 2048, held: new Map() })).joined_backlogs;
+  const flooded = await stack.register(URL);
+  await fill(flooded, 60);
+  expect(await joined()).toBe(0);
+  await Promise.all([fill(flooded, 7), fill(flooded, 2), fill(await stack.register(URL), 5)]);
+  expect([await joined(), await joined()]).toEqual([9, 0]);
 });
 
 test('a batch that would make over 250,000 deliveries is refused, and queues none', async () => {
