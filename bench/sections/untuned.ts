@@ -19,6 +19,8 @@ const ALL: ServiceName[] = ['batch', 'workflow', 'queue'];
 const SQL_CONNECTIONS = 16;
 const SQL_EVENTS = 9000;
 const WORKFLOWS = 700;
+/** Each of the others has more waiting than the small tenant sends. */
+const LEAST_BACKLOG_EACH = 200;
 const SMALL_TENANT = { perSecond: 50, events: 50 };
 
 /** `most` caps a trial's deliveries. */
@@ -77,7 +79,8 @@ async function publishEventTrial(trial: Trial, name: ServiceName) {
 async function smallTenantTrial(trial: Trial, name: ServiceName) {
   const service = await installService(trial, name);
   const events = trial.lab.scaled(SIZES.drain[name]);
-  await service.load({ ...USUAL, first: 0, events, firstTenant: 1, tenants: USUAL.tenants - 1 });
+  const backlog = Math.max(events, LEAST_BACKLOG_EACH * USUAL.tenants);
+  await service.load({ ...USUAL, first: 0, events: backlog, firstTenant: 1, tenants: USUAL.tenants - 1 });
   await trial.settle();
   const { api } = await service.serve();
   await received(trial, Math.ceil(events / 5));
