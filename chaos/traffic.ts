@@ -15,6 +15,7 @@ const LONGEST_HOLD_MS = 500;
 export const STREAMS = [
   { name: 'plain', endpoints: 3, perSecond: 3.5, failing: 0, settings: {} },
   { name: 'narrow', endpoints: 1, perSecond: 2.5, failing: 0, settings: { max_concurrency: 2 } },
+  { name: 'flooded', endpoints: 1, perSecond: 5, burst: 100, failing: 0.1, settings: { max_concurrency: 8 } },
   { name: 'paced', endpoints: 1, perSecond: 2, failing: 0.1, settings: { rate_limit: 5 } },
   {
     name: 'ordered',
@@ -100,11 +101,12 @@ export interface TrafficOptions {
 export async function publishStream(cluster: Cluster, stream: Stream, ledger: Ledger, options: TrafficOptions) {
   const random = seededRandom(options.seed, stream.name);
   const insist = (publish: () => Promise<unknown>) => until(publish, { timeout: 120_000, message: 'publishing' });
+  const { burst = BURST } = stream;
   let burstAt = performance.now();
 
   for (let number = 0; !options.enough(); number++) {
-    if (number % BURST === 0) {
-      burstAt += ((random.fraction() * 2 * BURST) / stream.perSecond) * 1000;
+    if (number % burst === 0) {
+      burstAt += ((random.fraction() * 2 * burst) / stream.perSecond) * 1000;
       await sleep(Math.max(0, burstAt - performance.now()));
     }
     const name = `${stream.name}.${number}`;
