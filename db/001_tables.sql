@@ -14,7 +14,8 @@ DECLARE
 BEGIN
   REVOKE ALL ON ALL ROUTINES IN SCHEMA hookwright FROM PUBLIC;
   FOR routine IN SELECT p.oid FROM pg_proc p JOIN pg_language l ON l.oid = p.prolang
-    WHERE p.pronamespace = 'hookwright'::regnamespace AND l.lanname = 'plpgsql' AND p.prokind = 'f' AND p.provolatile = 'v'
+    WHERE p.pronamespace = 'hookwright'::regnamespace AND l.lanname = 'plpgsql'
+      AND p.prokind = 'f' AND p.provolatile = 'v'
   LOOP
     EXECUTE format('ALTER FUNCTION %s SET search_path = hookwright, pg_temp SET plan_cache_mode = force_generic_plan
       SET enable_seqscan = off SET enable_bitmapscan = off SET enable_sort = off SET enable_nestloop = off
@@ -26,7 +27,8 @@ CREATE FUNCTION clock() RETURNS timestamptz LANGUAGE sql VOLATILE RETURN clock_t
 
 -- An id is a prefix, 13 hex digits of microseconds and 11 random ones, so a span of time is a range of ids.
 CREATE FUNCTION first_id_at(prefix text, moment timestamptz) RETURNS text LANGUAGE sql STABLE
-RETURN prefix || '_' || lpad(to_hex(least((extract(epoch FROM moment) * 1000000)::bigint, (1::bigint << 52) - 1)), 13, '0');
+RETURN prefix || '_'
+  || lpad(to_hex(least((extract(epoch FROM moment) * 1000000)::bigint, (1::bigint << 52) - 1)), 13, '0');
 
 CREATE FUNCTION new_id(prefix text, moment timestamptz) RETURNS text LANGUAGE sql VOLATILE
 RETURN first_id_at(prefix, moment) || lpad(to_hex(floor(random() * 2::float8 ^ 44)::bigint), 11, '0');

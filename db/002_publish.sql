@@ -29,7 +29,8 @@ BEGIN
       'payload', 'payload_size', 'must be at most %s bytes (HOOKWRIGHT_MAX_PAYLOAD_BYTES)'),
     (e.tenant IS NULL AND s.require_tenant, 'tenant', 'tenant_required', 'is required (HOOKWRIGHT_REQUIRE_TENANT)'),
     (length(e.tenant) NOT BETWEEN 1 AND 255, 'tenant', 'tenant_length', 'must be 1 to 255 characters'),
-    (starts_with(e.tenant, '$') AND e.origin IS NULL, 'tenant', 'tenant_reserved', 'must not start with $, which is reserved'),
+    (starts_with(e.tenant, '$') AND e.origin IS NULL,
+      'tenant', 'tenant_reserved', 'must not start with $, which is reserved'),
     (length(e.idempotency_key) NOT BETWEEN 1 AND 255,
       'idempotency_key', 'idempotency_key_length', 'must be 1 to 255 characters'),
     (length(e.ordering_key) NOT BETWEEN 1 AND 255, 'ordering_key', 'ordering_key_length', 'must be 1 to 255 characters')
@@ -76,7 +77,8 @@ BEGIN ATOMIC
   ) subscribed,
   LATERAL (SELECT * FROM webhook_endpoints WHERE id = subscribed.endpoint_id OFFSET 0) e
   WHERE e.active AND e.event_types && wanted.patterns
-    AND (e.filter_path IS NULL OR coalesce(jsonb_path_exists((SELECT filterable(payload)), e.filter_path, silent => true), true))
+    AND (e.filter_path IS NULL
+      OR coalesce(jsonb_path_exists((SELECT filterable(payload)), e.filter_path, silent => true), true))
   OFFSET 0;
 END;
 
@@ -131,7 +133,8 @@ DECLARE
   deliveries new_delivery[];
 BEGIN
   PERFORM check_events(events);
-  ids := ARRAY(SELECT new_id('evt', moment + n * interval '1 microsecond') FROM generate_series(1, cardinality(events)) n);
+  ids := ARRAY(SELECT new_id('evt', moment + n * interval '1 microsecond')
+    FROM generate_series(1, cardinality(events)) n);
 
   WITH stored AS (
     INSERT INTO webhook_events (id, created_at, tenant, event_type, idempotency_key, ordering_key, only_endpoint_id,
@@ -139,7 +142,8 @@ BEGIN
     SELECT e.id, moment + n * interval '1 microsecond', coalesce(tenant, 'default'), event_type, idempotency_key,
       ordering_key, only_endpoint_id,
       -- A malformed trace header is dropped, as W3C Trace Context asks.
-      CASE WHEN traceparent ~ '^00-(?!0{32})[0-9a-f]{32}-(?!0{16})[0-9a-f]{16}-[0-9a-f]{2}$' THEN traceparent END, payload
+      CASE WHEN traceparent ~ '^00-(?!0{32})[0-9a-f]{32}-(?!0{16})[0-9a-f]{16}-[0-9a-f]{2}$' THEN traceparent END,
+      payload
     FROM ROWS FROM (unnest(events), unnest(ids)) WITH ORDINALITY
       e (event_type, payload, tenant, idempotency_key, ordering_key, traceparent, only_endpoint_id, origin, id, n)
     ORDER BY idempotency_key COLLATE "C", 3, n -- batches that share keys then wait for each other, and never deadlock
@@ -149,13 +153,15 @@ BEGIN
   SELECT (SELECT count(*) FROM stored), array_agg(delivery ORDER BY id) INTO stored_count, deliveries
   FROM (
     SELECT e.id, (e.id, m.id, e.tenant, e.event_type, weight_of(e.payload),
-      CASE WHEN m.ordered THEN coalesce(e.ordering_key, '') END, 'original', NULL, e.created_at)::new_delivery AS delivery
+      CASE WHEN m.ordered THEN coalesce(e.ordering_key, '') END,
+      'original', NULL, e.created_at)::new_delivery AS delivery
     FROM stored e, matching_endpoints(e.tenant, e.event_type, e.payload, e.only_endpoint_id) m
     WHERE events[1].origin IS DISTINCT FROM 'test' -- send_test queues its own, whatever the endpoint subscribes to
     LIMIT most_deliveries + 1
   ) matched;
   IF cardinality(deliveries) > most_deliveries THEN
-    PERFORM refuse('events', 'batch_deliveries', format('must make at most %s deliveries; send smaller batches', most_deliveries));
+    PERFORM refuse('events', 'batch_deliveries',
+      format('must make at most %s deliveries; send smaller batches', most_deliveries));
   END IF;
   PERFORM enqueue(deliveries);
 
@@ -239,7 +245,8 @@ RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
   IF about.tenant <> '$system' THEN
     PERFORM publish_events(ARRAY[(event_type, (jsonb_build_object('type', event_type, 'timestamp', rfc3339(clock()),
-      'data', jsonb_build_object('tenant', about.tenant, 'endpoint_id', about.id, 'external_id', about.external_id) || details
+      'data', jsonb_build_object('tenant', about.tenant, 'endpoint_id', about.id, 'external_id', about.external_id)
+        || details
     ))::text, '$system', NULL, NULL, NULL, NULL, 'system')::new_event]);
   END IF;
 END $$;

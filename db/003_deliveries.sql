@@ -18,13 +18,15 @@ END;
 
 CREATE FUNCTION waits_in_line(endpoint text, key text, place bigint) RETURNS boolean LANGUAGE plpgsql AS $$
 BEGIN
-  RETURN (SELECT position FROM pending_deliveries WHERE endpoint_id = endpoint AND ordering_key = key AND position < place
+  RETURN (SELECT position FROM pending_deliveries
+    WHERE endpoint_id = endpoint AND ordering_key = key AND position < place
     ORDER BY position DESC LIMIT 1) IS NOT NULL;
 END $$;
 
 CREATE FUNCTION needs_sending(event text, endpoint text) RETURNS boolean LANGUAGE plpgsql AS $$
 BEGIN
-  RETURN NOT EXISTS (SELECT FROM deliveries_of(event, endpoint) WHERE status <> 'failed' OR failure_reason = 'cancelled');
+  RETURN NOT EXISTS (SELECT FROM deliveries_of(event, endpoint)
+    WHERE status <> 'failed' OR failure_reason = 'cancelled');
 END $$;
 
 -- Queues a delivery's event again. The lock on the event keeps it from being erased meanwhile.
@@ -44,7 +46,8 @@ DECLARE
   moment timestamptz := clock();
   head pending_deliveries;
 BEGIN
-  SELECT * INTO head FROM pending_deliveries WHERE endpoint_id = endpoint AND ordering_key = key ORDER BY position LIMIT 1;
+  SELECT * INTO head FROM pending_deliveries WHERE endpoint_id = endpoint AND ordering_key = key
+    ORDER BY position LIMIT 1;
   IF FOUND AND head.due_at IS NULL THEN
     UPDATE pending_deliveries SET due_at = greatest(next_attempt_at, moment) WHERE id = head.id;
     PERFORM rouse(endpoint, moment);
@@ -81,7 +84,8 @@ END $$;
 
 CREATE FUNCTION probe_now(endpoint text) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
-  UPDATE endpoint_states SET probe_at = clock(), probe_owed_until = greatest(probe_owed_until, clock()), next_at = least(next_at, clock())
+  UPDATE endpoint_states SET probe_at = clock(), probe_owed_until = greatest(probe_owed_until, clock()),
+    next_at = least(next_at, clock())
   WHERE endpoint_id = endpoint AND failing_since IS NOT NULL;
 END $$;
 
@@ -98,7 +102,8 @@ BEGIN
     RETURN NULL;
   END IF;
   PERFORM probe_now(endpoint);
-  RETURN resend(delivery, (SELECT CASE kind WHEN 'test' THEN 'test' ELSE 'replay' END FROM webhook_deliveries WHERE id = delivery));
+  RETURN resend(delivery,
+    (SELECT CASE kind WHEN 'test' THEN 'test' ELSE 'replay' END FROM webhook_deliveries WHERE id = delivery));
 END $$;
 
 CREATE FUNCTION retry_now(delivery text, endpoint text) RETURNS boolean LANGUAGE plpgsql AS $$
@@ -130,7 +135,8 @@ BEGIN
   SELECT * INTO sent FROM publish_events(ARRAY[('webhook.test',
     '{"type":"webhook.test","message":"This is a test event from Hookwright."}',
     owner, NULL, NULL, NULL, endpoint, 'test')::new_event]);
-  ids := enqueue(ARRAY[(sent.event_id, endpoint, owner, 'webhook.test', 1, NULL, 'test', NULL, sent.published_at)::new_delivery]);
+  ids := enqueue(ARRAY[
+    (sent.event_id, endpoint, owner, 'webhook.test', 1, NULL, 'test', NULL, sent.published_at)::new_delivery]);
   PERFORM probe_now(endpoint);
   RETURN json_build_object('id', sent.event_id, 'event_type', 'webhook.test', 'created_at', rfc3339(sent.published_at),
     'deliveries', json_build_array(json_build_object('id', ids[1], 'endpoint_id', endpoint)));

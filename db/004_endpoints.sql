@@ -24,7 +24,8 @@ BEGIN
   END IF;
   INSERT INTO endpoint_states (endpoint_id, tenant_hash) VALUES (made.id, hashtext(made.tenant));
   PERFORM subscribe(made.id, made.tenant, '{}', made.event_types);
-  INSERT INTO audit_log (tenant, actor, action, subject, fields) VALUES (made.tenant, actor, 'endpoint.created', made.id, fields);
+  INSERT INTO audit_log (tenant, actor, action, subject, fields)
+    VALUES (made.tenant, actor, 'endpoint.created', made.id, fields);
 END $$;
 
 -- Writes `changes` over the endpoint, unless it has moved on from `read_version`.
@@ -75,8 +76,10 @@ DECLARE
   was webhook_endpoints;
 BEGIN
   PERFORM lock_endpoints(ids);
-  FOR was IN SELECT * FROM (SELECT * FROM webhook_endpoints WHERE id = ANY (ids) OFFSET 0) e WHERE deleted_at IS NULL LOOP
-    UPDATE webhook_endpoints SET deleted_at = clock(), version = version + 1, active = false, url = '', external_id = NULL,
+  FOR was IN SELECT * FROM (SELECT * FROM webhook_endpoints WHERE id = ANY (ids) OFFSET 0) e
+    WHERE deleted_at IS NULL LOOP
+    UPDATE webhook_endpoints SET deleted_at = clock(), version = version + 1, active = false,
+      url = '', external_id = NULL,
       description = NULL, filter = NULL, filter_path = NULL, secret_hash = NULL, sealed = NULL, sealed_with = NULL
     WHERE id = was.id;
     UPDATE endpoint_states SET failing_since = NULL, next_at = clock() WHERE endpoint_id = was.id;

@@ -53,7 +53,8 @@ BEGIN
   END IF;
 
   IF delivery.last_status IN (429, 502, 504) THEN
-    state.paced_until := greatest(state.paced_until, CASE WHEN state.slowed_to < 2 THEN moment + interval '1 second' END);
+    state.paced_until := greatest(state.paced_until,
+      CASE WHEN state.slowed_to < 2 THEN moment + interval '1 second' END);
     state.slowed_to := greatest(1, least(state.slowed_to, target.max_concurrency) / 2);
   END IF;
 
@@ -79,7 +80,8 @@ BEGIN
     IF owed AND (delivery.kind <> 'probe' OR state.probe_owed_until IS NULL) THEN
       state.probe_owed_until := moment + outage_limit();
     END IF;
-    PERFORM announce('delivery.failed', target, jsonb_build_object('delivery_id', delivery.id, 'event_id', delivery.event_id,
+    PERFORM announce('delivery.failed', target, jsonb_build_object('delivery_id', delivery.id,
+      'event_id', delivery.event_id,
       'event_type', delivery.event_type, 'attempt_count', delivery.attempt_count, 'last_status', delivery.last_status,
       'last_error', delivery.last_error, 'owed', owed))
     WHERE delivery.kind <> 'probe';
@@ -98,10 +100,11 @@ BEGIN
   END IF;
 END $$;
 
--- When to probe with something owed. Each failed event has a last turn after the five days, so a receiver that came back
--- in them is noticed even if it always refuses some.
+-- When to probe with something owed. Each failed event has a last turn after the five days, so a receiver that
+-- came back in them is noticed even if it always refuses some.
 CREATE FUNCTION owed_probe_at(state endpoint_states) RETURNS timestamptz LANGUAGE sql STABLE
-RETURN CASE WHEN (state).probe_at <= (state).probe_owed_until + greatest(1, cardinality((state).failed_events)) * interval '1 hour'
+RETURN CASE WHEN (state).probe_at <= (state).probe_owed_until
+  + greatest(1, cardinality((state).failed_events)) * interval '1 hour'
   THEN (state).probe_at END;
 
 -- Picks or makes the one delivery that tries a failing endpoint.

@@ -29,7 +29,8 @@ BEGIN
   IF NOT FOUND THEN
     RETURN false;
   END IF;
-  ids := ARRAY(SELECT id FROM webhook_deliveries WHERE tenant = owner AND id COLLATE "POSIX" < first_id_at('dlv', cutoff)
+  ids := ARRAY(SELECT id FROM webhook_deliveries WHERE tenant = owner
+    AND id COLLATE "POSIX" < first_id_at('dlv', cutoff)
     ORDER BY id COLLATE "POSIX" LIMIT 1000);
   PERFORM erase_deliveries(ids);
   IF cardinality(ids) = 1000 THEN
@@ -62,7 +63,8 @@ END $$;
 
 CREATE FUNCTION prune_deliveries(cutoff timestamptz, after text) RETURNS text LANGUAGE plpgsql AS $$
 DECLARE
-  ids text[] := ARRAY(SELECT id FROM webhook_deliveries WHERE id > after AND id < first_id_at('dlv', cutoff) ORDER BY id LIMIT 500);
+  ids text[] := ARRAY(SELECT id FROM webhook_deliveries WHERE id > after AND id < first_id_at('dlv', cutoff)
+    ORDER BY id LIMIT 500);
 BEGIN
   PERFORM lock_endpoints(ARRAY(SELECT endpoint_id FROM webhook_deliveries WHERE id = ANY (ids)));
   PERFORM fail_deliveries(ids, 'expired');
@@ -76,7 +78,8 @@ DECLARE
   ids text[] := ARRAY(SELECT id FROM webhook_events WHERE id > after AND id < first_id_at('evt', cutoff)
     ORDER BY id LIMIT 500 FOR UPDATE SKIP LOCKED);
 BEGIN
-  DELETE FROM webhook_events e WHERE id = ANY (ids) AND NOT EXISTS (SELECT FROM webhook_deliveries WHERE event_id = e.id OFFSET 0);
+  DELETE FROM webhook_events e WHERE id = ANY (ids)
+    AND NOT EXISTS (SELECT FROM webhook_deliveries WHERE event_id = e.id OFFSET 0);
   RETURN ids[500];
 END $$;
 
@@ -87,11 +90,14 @@ DECLARE
   total int;
 BEGIN
   WITH entries AS (
-    DELETE FROM audit_log WHERE id = ANY (ARRAY(SELECT id FROM audit_log WHERE id < first_id_at('aud', cutoff) LIMIT 500)) RETURNING 1
+    DELETE FROM audit_log WHERE id = ANY (ARRAY(
+      SELECT id FROM audit_log WHERE id < first_id_at('aud', cutoff) LIMIT 500)) RETURNING 1
   ), keys AS (
-    DELETE FROM api_keys WHERE id = ANY (ARRAY(SELECT id FROM api_keys WHERE expires_at < moment - interval '1 day' LIMIT 500)) RETURNING 1
+    DELETE FROM api_keys WHERE id = ANY (ARRAY(
+      SELECT id FROM api_keys WHERE expires_at < moment - interval '1 day' LIMIT 500)) RETURNING 1
   ), counts AS (
-    DELETE FROM traffic WHERE ctid = ANY (ARRAY(SELECT ctid FROM traffic WHERE start < moment - interval '8 days' LIMIT 500)) RETURNING 1
+    DELETE FROM traffic WHERE ctid = ANY (ARRAY(
+      SELECT ctid FROM traffic WHERE start < moment - interval '8 days' LIMIT 500)) RETURNING 1
   )
   SELECT count(*) INTO total FROM (TABLE entries UNION ALL TABLE keys UNION ALL TABLE counts) pruned;
   RETURN total > 0;
