@@ -2,12 +2,12 @@ import type { FastifyRequest } from 'fastify';
 import { z } from 'zod';
 import { idParams, pageOf } from '../schemas/common.js';
 import { event, eventQuery } from '../schemas/event.js';
+import { jsonWithPayload } from '../schemas/with-payload.js';
 import { eraseEvent, listEvents, readEvents, type EventRow } from '../store/events.js';
 import { ADMINS, READERS, scopeOf, visible } from './access.js';
 import { noContent, sendJson, type ApiParts, type App } from './parts.js';
 
-/** The payload is spliced in as text, since parsing it would reorder keys and round numbers. */
-const toJson = ({ payload, ...rest }: EventRow) => `${JSON.stringify(rest).slice(0, -1)},"payload":${payload}}`;
+const toJson = ({ payload, ...rest }: EventRow) => jsonWithPayload(rest, payload);
 
 export function eventRoutes(app: App, { db }: ApiParts) {
   const find = async ({ caller, params }: FastifyRequest<{ Params: { id: string } }>) =>

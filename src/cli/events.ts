@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { jsonWithPayload } from '../schemas/with-payload.js';
 import { addListCommand, withPeriod } from './listing.js';
 import { action, type Session } from './session.js';
 import { printableJson, printJsonText, printRecord } from './terminal.js';
@@ -16,7 +17,7 @@ export function addEventCommands(program: Command): void {
 
 async function get({ client, json }: Session, id: string) {
   const [{ payload: _parsed, ...event }, text] = await Promise.all([client.events.get(id), client.events.payload(id)]);
-  if (json) printJsonText(`${JSON.stringify(event).slice(0, -1)},"payload":${text}}`);
+  if (json) printJsonText(jsonWithPayload(event, text));
   else printRecord({ ...event, payload: printableJson(text) });
 }
 

@@ -1,6 +1,7 @@
 import { Option, type Command } from 'commander';
 import type { DevOptions } from '../dev/dev.js';
 import type { ServiceRole } from '../service.js';
+import { counted } from './terminal.js';
 
 /** Resolves at the first SIGINT or SIGTERM. Later ones are ignored, since npm passes Ctrl-C on a second time. */
 const stopSignal = () => new Promise<void>((resolve) => process.on('SIGINT', resolve).on('SIGTERM', resolve));
@@ -57,7 +58,7 @@ export function addServerCommands(program: Command) {
     .action(async () => {
       const { databaseUrl } = await settingsFromEnvironment();
       const applied = await (await import('../store/migrations.js')).migrate(databaseUrl);
-      console.log(applied > 0 ? `Applied ${applied} migrations.` : 'The database is up to date.');
+      console.log(applied > 0 ? `Applied ${counted(applied, 'migration')}.` : 'The database is up to date.');
     });
 
   program
@@ -69,6 +70,6 @@ export function addServerCommands(program: Command) {
       const db = (await import('../store/database.js')).openDatabase(databaseUrl);
       const { reseal } = await import('../store/installation.js');
       const count = await reseal(db, keyring).finally(() => db.close());
-      console.log(`Resealed ${count} endpoints. Only the first key of HOOKWRIGHT_MASTER_KEY is in use now.`);
+      console.log(`Resealed ${counted(count, 'endpoint')}. Only the first key of HOOKWRIGHT_MASTER_KEY is in use now.`);
     });
 }

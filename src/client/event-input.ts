@@ -1,4 +1,5 @@
 import type { NewEvent } from '../schemas/event.js';
+import { jsonWithPayload } from '../schemas/with-payload.js';
 
 /** `payload` is serialised with JSON.stringify. `payload_json` is JSON text, which receivers get byte for byte. */
 export type PayloadInput<Payload = unknown> =
@@ -34,8 +35,7 @@ function oneValue(json: string): string {
 /** The event as a request's JSON. It always has an idempotency key, which makes sending it again safe. */
 export function eventJson(event: EventInput): string {
   const { payload_json, ...fields } = withPayloadText(event);
-  const head = JSON.stringify({ ...fields, idempotency_key: fields.idempotency_key ?? randomKey() });
-  return `${head.slice(0, -1)},"payload":${payload_json}}`;
+  return jsonWithPayload({ ...fields, idempotency_key: fields.idempotency_key ?? randomKey() }, payload_json);
 }
 
 /** Browsers offer crypto.randomUUID on HTTPS pages only. */

@@ -22,8 +22,6 @@ export const EVENT_TYPE = /^[A-Za-z0-9_.:/-]{1,255}$/;
 
 export const eventType = z.string().regex(EVENT_TYPE, 'must be 1 to 255 letters, digits or any of _ . : / -');
 
-export const HEADER_NAME = /^[\w!#$%&'*+.^`|~-]+$/;
-
 export const timestamp = z.string().meta({ format: 'date-time' });
 
 const rfc3339 = z.iso.datetime({ offset: true });

@@ -1,6 +1,7 @@
 import { z } from 'zod';
-import { HEADER_NAME, MASK, moment, name, pageQuery, tenant, text, timestamp, unicode } from './common.js';
+import { MASK, moment, name, pageQuery, tenant, text, timestamp, unicode } from './common.js';
 import { filter, filterNode } from './filter.js';
+import { HEADER_NAME } from './headers.js';
 import { LIMITS } from './limits.js';
 import { signatureSchemes } from './signature-schemes.js';
 

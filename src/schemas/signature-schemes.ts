@@ -2,23 +2,15 @@ import { z } from 'zod';
 import { ENCODINGS, HASHES } from '../signing/algorithms.js';
 import { headersOf, SCHEME_NAMES, type SignatureScheme } from '../signing/signer.js';
 import { templateFault } from '../signing/template.js';
-import { HEADER_NAME } from './common.js';
+import { HEADER_NAME, mayCarrySignature } from './headers.js';
 
 const MAX_SCHEMES = 8;
-
-/** Headers that frame, route or authenticate a request, and those that Hookwright always writes. */
-const RESERVED_HEADER = new RegExp(
-  '^(host|authorization|cookie|expect|connection|keep-alive|te|trailer|transfer-encoding|upgrade|proxy-.*' +
-    '|content-(length|type|encoding)|user-agent|traceparent|tracestate|__proto__' +
-    '|webhook-id|x-webhook-(event|delivery|attempt))$',
-  'i',
-);
 
 const headerName = z
   .string()
   .max(64)
   .regex(HEADER_NAME, 'must be a header name, such as X-Acme-Signature, with no space or colon.')
-  .refine((name) => !RESERVED_HEADER.test(name), 'is a header that the request itself needs. Choose another name.');
+  .refine(mayCarrySignature, 'is a header that the request itself needs. Choose another name.');
 
 const customScheme = z
   .strictObject({

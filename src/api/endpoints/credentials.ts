@@ -1,16 +1,11 @@
 import { isOperator, type Caller } from '../../schemas/api-key.js';
 import { MASK } from '../../schemas/common.js';
 import type { EndpointPatch } from '../../schemas/endpoint.js';
+import { mayBeCustomHeader } from '../../schemas/headers.js';
 import { invalidField } from '../../schemas/problem.js';
 import type { Credentials } from '../../secrets/credentials.js';
 import { signatureHeaderNames, type SignatureScheme } from '../../signing/index.js';
 import { checkClientCertificate, type Transport } from '../../transport/index.js';
-
-const RESERVED_HEADER = new RegExp(
-  '^(host|expect|connection|keep-alive|te|trailer|transfer-encoding|upgrade|proxy-.*|content-(length|type|encoding)' +
-    '|traceparent|__proto__|webhook-(id|timestamp|signature)' +
-    '|x-webhook-(event|delivery|attempt|timestamp|signature|signature-next))$',
-);
 
 /** A lone user name is a token, and as secret as a password. */
 export function maskUrl(raw: string): string {
@@ -66,7 +61,7 @@ export function refuseClashingHeaders({ headers, auth, url }: Credentials, schem
   const seen = new Set<string>();
   for (const given of Object.keys(headers)) {
     const name = given.toLowerCase();
-    if (RESERVED_HEADER.test(name) || taken.has(name)) {
+    if (!mayBeCustomHeader(name) || taken.has(name)) {
       throw invalidField(`headers.${given}`, 'reserved_header', 'is set by Hookwright and cannot be replaced');
     }
     if (seen.has(name)) throw invalidField(`headers.${given}`, 'invalid_value', 'is given twice, in different case');
