@@ -97,7 +97,7 @@ CREATE TABLE endpoint_states (
   next_at timestamptz, -- when the claim should look at this endpoint
   floor_at timestamptz, -- no pending delivery is due earlier; lets scans skip dead index entries
   waiting boolean NOT NULL DEFAULT false, -- a finished attempt may let another go
-  backlogged boolean NOT NULL DEFAULT false, -- from when over 50 deliveries are due and waiting, until none is
+  backlogged boolean NOT NULL DEFAULT false, -- see backlog_size
   paced_until timestamptz, -- the rate limit's next free moment
   slowed_to real, -- a lower max_concurrency, after 429, 502 or 504
   failing_since timestamptz,

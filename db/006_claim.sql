@@ -18,6 +18,9 @@ CREATE TYPE lease_grant AS (
 -- A lease outlasts its attempt's timeout by this much, to cover the start of a workflow and the record.
 CREATE FUNCTION lease_margin() RETURNS interval LANGUAGE sql IMMUTABLE RETURN interval '10 seconds';
 
+-- An endpoint has a backlog from when more deliveries than this are due and waiting, until none is.
+CREATE FUNCTION backlog_size() RETURNS int LANGUAGE sql IMMUTABLE RETURN 50;
+
 -- A workflow's timer has fired: its delivery rejoins the queue. Returns the endpoints concerned.
 CREATE FUNCTION fire_timers(timers json, moment timestamptz) RETURNS text[] LANGUAGE plpgsql AS $$
 DECLARE
@@ -48,16 +51,21 @@ BEGIN
   woken := ARRAY(SELECT endpoint_id FROM endpoint_states WHERE endpoint_id = ANY (woken) FOR NO KEY UPDATE SKIP LOCKED);
   WITH folded AS (
     DELETE FROM wakes WHERE endpoint_id = ANY (woken) RETURNING *
-  ), roused AS (
-    -- An endpoint with nothing waiting gets a second's head start on the others.
-    UPDATE endpoint_states s SET
-      next_at = least(s.next_at, least(w.due_at, moment) - CASE WHEN s.waiting THEN '0' ELSE interval '1 second' END),
-      floor_at = least(s.floor_at, w.due_at)
-    FROM (SELECT endpoint_id, min(due_at) AS due_at, sum(added) AS added FROM folded GROUP BY endpoint_id) w
+  ), news AS (
+    SELECT w.*, s.backlogged, sum(w.added) OVER (PARTITION BY s.tenant_hash) AS added_to_tenant
+    FROM endpoint_states s,
+      (SELECT endpoint_id, min(due_at) AS due_at, sum(added) AS added FROM folded GROUP BY endpoint_id) w
     WHERE s.endpoint_id = ANY (woken) AND s.endpoint_id = w.endpoint_id
-    RETURNING s.backlogged, w.added
+  ), roused AS (
+    UPDATE endpoint_states s SET
+      -- An endpoint with nothing waiting gets a second's head start on the others.
+      next_at = least(s.next_at, least(n.due_at, moment) - CASE WHEN s.waiting THEN '0' ELSE interval '1 second' END),
+      floor_at = least(s.floor_at, n.due_at),
+      -- A flood may also be spread thinly over a tenant's endpoints.
+      backlogged = s.backlogged OR n.added > backlog_size() OR n.added_to_tenant > 5 * backlog_size()
+    FROM news n WHERE s.endpoint_id = ANY (woken) AND s.endpoint_id = n.endpoint_id
   )
-  SELECT coalesce(sum(added), 0) INTO joined FROM roused WHERE backlogged;
+  SELECT coalesce(sum(added), 0) INTO joined FROM news WHERE backlogged;
   RETURN joined;
 END $$;
 
@@ -122,11 +130,12 @@ BEGIN
   END LOOP;
 END $$;
 
+-- Finds the backlogs that grew little by little.
 CREATE FUNCTION note_backlogs(ids text[], moment timestamptz) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
   UPDATE endpoint_states s SET backlogged = true
-  WHERE endpoint_id = ANY (ids) AND CASE WHEN NOT backlogged
-    THEN (SELECT count(*) > 50 FROM due_deliveries(s.endpoint_id, s.floor_at, moment, 51)) END;
+  WHERE endpoint_id = ANY (ids) AND CASE WHEN NOT backlogged THEN
+    (SELECT count(*) FROM due_deliveries(s.endpoint_id, s.floor_at, moment, backlog_size() + 1)) > backlog_size() END;
 END $$;
 
 -- Spaces requests so that no second holds more than the limit, though 50 ms of unused allowance may be made up.

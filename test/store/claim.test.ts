@@ -107,6 +107,22 @@ test('an endpoint has a backlog from when over 50 are waiting, until none is', a
   expect(await sent(1)).toEqual({ false: 1 });
 });
 
+test('a backlog may grow little by little', async () => {
+  const endpoint = await stack.register(URL);
+  await fill(endpoint, 30);
+  expect(await take(1)).toMatchObject([{ backlog: false }]);
+  await fill(endpoint, 30);
+  expect(await take(1)).toMatchObject([{ backlog: true }]);
+});
+
+test("over 250 deliveries at once to a tenant are backlogs, however few are each endpoint's", async () => {
+  const [flooded, busy] = [await registerMany(10), await registerMany(10)];
+  await Promise.all([fill(flooded, 26), fill(busy, 25)]);
+  const tenantsOf = async (most, mostBacklog) => Object.keys(countBy(await take(most, { mostBacklog }), 'tenant'));
+  expect(await tenantsOf(20, 0)).toEqual([busy.tenant]);
+  expect(await tenantsOf(0, 20)).toEqual([flooded.tenant]);
+});
+
 test("backlogs get only what is asked for them, and take none of the others' turns", async () => {
   await fill(await registerMany(8), 60);
   expect(await take(12, { mostBacklog: 0 })).toEqual([]);
@@ -118,7 +134,6 @@ test("backlogs get only what is asked for them, and take none of the others' tur
 
 test('with one turn in each claim, the tenant that has waited longest is not passed over for good', async () => {
   for (let tenants = 0; tenants < 3; tenants++) await fill(await stack.register(URL, { max_concurrency: 100 }), 100);
-  await take(12, { mostBacklog: 0 });
   const grants = [];
   while (grants.length < 40) grants.push(...(await take(0, { mostBacklog: 1 })));
   expect(Object.keys(countBy(grants, 'tenant'))).toHaveLength(3);
