@@ -208,7 +208,7 @@ BEGIN
       SELECT *, sum(weight) OVER lot - weight AS taken, count(*) FILTER (WHERE attempt_count > 0) OVER lot AS retries
       FROM candidates WINDOW lot AS (ORDER BY draw, weight_before ROWS UNBOUNDED PRECEDING)
     ) c
-    WHERE taken < (free + 1) / 2 AND (attempt_count = 0 OR retries <= most_retries IS NOT false)
+    WHERE taken < (free + 1) / 2 AND (attempt_count = 0 OR coalesce(retries <= most_retries, true))
   ),
   leased AS (
     INSERT INTO leases (endpoint_id, delivery_id, token, ordering_key, weight, workflow_id, expires_at)
@@ -239,7 +239,7 @@ BEGIN
         ELSE greatest(moment, least(flying.expires_at, greatest(unleased.due_at, paced.until,
           CASE WHEN s.breaker_opened_at IS NOT NULL AND unleased.due_at > 'epoch' THEN s.probe_at END)))
       END,
-      first.due_at, unleased.due_at IS NOT NULL, s.backlogged AND unleased.due_at <= moment IS true, paced.until
+      first.due_at, unleased.due_at IS NOT NULL, s.backlogged AND (unleased.due_at <= moment) IS true, paced.until
     FROM
       (SELECT active, deleted_at IS NOT NULL AS deleted, max_concurrency, rate_limit
         FROM webhook_endpoints WHERE id = s.endpoint_id LIMIT 1) e,
