@@ -87,9 +87,8 @@ export class HeldAttempts implements AttemptContext {
   }
 
   /** The recorded outcome. An attempt that sent nothing has none, and its lease is given back. */
-  async finish(attempt: Attempt): Promise<Outcome | undefined> {
-    if (!attempt.outcome) await this.release([attempt]);
-    return attempt.outcome;
+  finish(attempt: Attempt): Promise<Outcome | undefined> {
+    return attempt.outcome ?? this.release([attempt]).then(() => undefined);
   }
 
   /** Gives back the leases of those that have sent nothing. If Postgres cannot be told, they expire. */

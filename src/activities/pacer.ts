@@ -12,6 +12,8 @@ const JOINING = { overSeconds: 2, most: 250 };
 export const CROWD_MS = 20_000;
 /** While a crowd waits to end, one turn in this many is a start. */
 const START_EVERY = 5;
+/** An event waits for the batched claims before its own to be sent, so those of backlogs are kept small. */
+const MOST_BATCHED = 64;
 
 /** The two moments at which a workflow writes to Temporal. */
 type Turn = 'start' | 'end';
@@ -26,6 +28,7 @@ export class Pacer {
   private readonly lines: Record<Turn, (() => void)[]> = { start: [], end: [] };
   private readonly ahead = new Set<Promise<unknown>>();
   private lastOtherAt = -Infinity;
+  private lastBacklogAt = -Infinity;
   private joining = { perSecond: 0, at: 0 };
   private serving = false;
 
@@ -44,6 +47,12 @@ export class Pacer {
     return this.lines.start.length <= 1;
   }
 
+  /** The batch lane's first attempts take no turns, so their claims are spaced instead. Undefined is no limit. */
+  get roomInBatch(): number | undefined {
+    if (!this.pacing) return undefined;
+    return performance.now() - this.lastBacklogAt < this.gapMs / 2 ? 0 : MOST_BATCHED;
+  }
+
   get waitingToEnd(): number {
     return this.lines.end.length;
   }
@@ -60,6 +69,7 @@ export class Pacer {
   note({ grants, joined_backlogs }: Claimed) {
     const at = performance.now();
     if (grants.some(goesFirst)) this.lastOtherAt = at;
+    if (grants.some(({ backlog }) => backlog)) this.lastBacklogAt = at;
     const kept = this.joining.perSecond * Math.exp((this.joining.at - at) / 1000 / JOINING.overSeconds);
     this.joining = { perSecond: Math.min(JOINING.most, kept + joined_backlogs / JOINING.overSeconds), at };
   }

@@ -11,8 +11,6 @@ import type { BatchLane } from './batch-lane.js';
 import type { Launcher } from './launcher.js';
 
 const MOST_IN_BATCH_CLAIM = 1000;
-/** An event waits for the claims before its own to be sent, so backlogs get small ones while there are such events. */
-const MOST_IN_PACED_BATCH_CLAIM = 64;
 const LEAST_TURNS = 16;
 /** A smaller claim has taken all that could go. Whatever changes that rings the alarm. */
 const CLAIM_AGAIN_FROM = 16;
@@ -117,7 +115,7 @@ export class Dispatcher {
       turns: Math.max(LEAST_TURNS, Math.ceil(wanted.most / this.leasesPerTurn / 2)),
     });
     pacer.note(claimed);
-    const { grants } = claimed;
+    const grants = claimed.grants.sort((a, b) => Number(a.backlog) - Number(b.backlog));
     this.leasesPerTurn = grants.length / new Set(grants.map(({ endpoint_id }) => endpoint_id)).size || 1;
 
     const isBatched = ({ attempt_count }: Grant) => batch !== undefined && attempt_count === 0;
@@ -133,7 +131,7 @@ export class Dispatcher {
     if (!batchLane) return room;
     return {
       most: MOST_IN_BATCH_CLAIM,
-      mostBacklog: pacer.pacing ? MOST_IN_PACED_BATCH_CLAIM : undefined,
+      mostBacklog: pacer.roomInBatch,
       mostRetries: Math.min(room.most, awake + room.mostBacklog),
     };
   }

@@ -66,6 +66,14 @@ test('an attempt that is never sent holds a backlog for one gap only', async () 
   expect(first).toBe(brisk);
 });
 
+test("a backlog's claims in the batch lane are small and spaced, but only while others have events", () => {
+  expect(pacerAfter({ backlog: true }).roomInBatch).toBeUndefined();
+  const pacer = pacerAfter(OTHER, { rate: 0.1 });
+  expect(pacer.roomInBatch).toBe(64);
+  pacer.note({ grants: [{ backlog: true }], joined_backlogs: 0 });
+  expect(pacer.roomInBatch).toBe(0);
+});
+
 test('a shutdown lets all go at once', async () => {
   const pacer = pacerAfter(OTHER);
   const { passed } = ask(pacer, times(1000, 'end'));
