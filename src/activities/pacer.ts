@@ -12,6 +12,7 @@ const JOINING = { overSeconds: 2, most: 250 };
 export const CROWD_MS = 20_000;
 /** While a crowd waits to end, one turn in this many is a start. */
 const START_EVERY = 5;
+const MOST_STARTS_IN_CLAIM = 4;
 /** An event waits for the batched claims before its own to be sent, so those of backlogs are kept small. */
 const MOST_BATCHED = 64;
 
@@ -42,9 +43,10 @@ export class Pacer {
     return performance.now() - this.lastOtherAt < QUIET_MS;
   }
 
-  /** False while there are starts enough to last until the next claim. */
-  get wantsStarts(): boolean {
-    return this.lines.start.length <= 1;
+  /** How many workflows of backlogs may be claimed now. */
+  get roomForStarts(): number {
+    if (!this.pacing) return Infinity;
+    return this.wantsStarts ? MOST_STARTS_IN_CLAIM : 0;
   }
 
   /** The batch lane's first attempts take no turns, so their claims are spaced instead. Undefined is no limit. */
@@ -90,6 +92,11 @@ export class Pacer {
   open() {
     this.lastOtherAt = -Infinity;
     for (const go of Object.values(this.lines).flatMap((line) => line.splice(0))) go();
+  }
+
+  /** False while there are starts enough to last until the next claim. */
+  private get wantsStarts(): boolean {
+    return this.lines.start.length <= 1;
   }
 
   private get gapMs(): number {

@@ -8,7 +8,6 @@ import type { Starter } from './starter.js';
 
 /** Workflows on their way to a send, for backlogs and for the rest. More would only queue for the CPU. */
 const MOST_STARTING = 12;
-const MOST_IN_PACED_CLAIM = 4;
 const SLOW_START_MS = 500;
 
 export interface LauncherParts {
@@ -35,9 +34,7 @@ export class Launcher {
     const [oldest] = this.unanswered;
     if (oldest && performance.now() - oldest.since > SLOW_START_MS) return { most: 0, mostBacklog: 0 };
 
-    const { pacer } = this.parts;
-    const paced = pacer.wantsStarts ? MOST_IN_PACED_CLAIM : 0;
-    return { most: awake + this.free(false), mostBacklog: Math.min(this.free(true), pacer.pacing ? paced : Infinity) };
+    return { most: awake + this.free(false), mostBacklog: Math.min(this.free(true), this.parts.pacer.roomForStarts) };
   }
 
   /** After a start has failed, throws until Temporal answers again, and then once more with the start's error. */
