@@ -5,10 +5,10 @@ import ts from 'typescript-eslint';
 
 const policy = ['target', 'retry', 'signing', 'secrets', 'schemas'];
 const io = ['store', 'transport'];
-const engine = ['api', 'dispatch', 'activities', 'workflows'];
+const engine = ['api', 'dispatch', 'activities', 'attempt', 'workflows'];
 const outer = ['cli', 'dev', 'client', 'receiver'];
 
-/** Imports point one way: cli -> api, dispatch, activities -> store, transport -> pure policy. */
+/** Imports point one way: cli -> api, dispatch, activities -> attempt -> store, transport -> pure policy. */
 const forbid = (folders, others, packages = []) => ({
   files: folders.map((folder) => `src/${folder}/**`),
   rules: {
@@ -42,6 +42,7 @@ export default defineConfig(
   { rules: { '@typescript-eslint/no-unused-vars': ['error', { ignoreRestSiblings: true }] } },
   forbid(policy, [...io, ...engine, ...outer], ['^(pg|undici|fastify|node:(fs|dns|http|https))(/|$)']),
   forbid(io, [...engine, ...outer]),
+  forbid(['attempt'], ['api', 'dispatch', 'activities', 'workflows', ...outer], ['^@temporalio/']),
   forbid(['api', 'dispatch', 'activities'], outer),
   forbid(['workflows'], [...io, 'api', ...outer], ['^(?!\\./|@temporalio/workflow$)']),
   forbid(['client'], [...io, ...engine, 'cli', 'dev'], ['^(pg|fastify|@temporalio/)']),

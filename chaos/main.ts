@@ -16,7 +16,7 @@ function wholeNumber(text: string): number {
 const options = new Command('npm run chaos --')
   .description('Delivers through crashes of every process, and judges the result at the receiver.')
   .option('--seed <number>', 'fixes the events and the faults, though not their timing', wholeNumber)
-  .addOption(new Option('--lane <lane>', 'only this one (default: both in turn)').choices(LANES))
+  .addOption(new Option('--lane <lane>', 'only this one (default: each in turn)').choices(LANES))
   .option('--short', 'each kind of fault once')
   .option('--no-faults', 'only deliver; nothing may then repeat')
   .option('--plant-loss', 'lose an event on purpose, which must fail the run')
@@ -34,17 +34,22 @@ console.log(`Seed ${seed}`);
 for (const lane of lanes) {
   const from = performance.now();
   const seconds = () => Math.round((performance.now() - from) / 1000);
-  const { ledger, faults } = await runChaos(lane, plan, (news) => console.log(`${lane}, ${seconds()} s: ${news}`));
+  const { ledger, faults, own, shared } = await runChaos(lane, plan, (news) =>
+    console.log(`${lane}, ${seconds()} s: ${news}`),
+  );
   const findings = Object.entries(judge(ledger));
   columns.push({
     seconds: seconds(),
     faults,
     deliveries: ledger.expected.length,
     requests: ledger.arrivals.length,
+    'attempts in their own workflow': own,
+    'attempts in a shared one': shared,
     'in flight when a worker was lost': ledger.interrupted.length,
     repeats: repeatedAttempts(ledger).length,
     ...Object.fromEntries(findings.map(([check, found]) => [check, found.length])),
   });
+  if (lane === 'auto' && (own === 0 || shared === 0)) violations.push('auto: only one kind of workflow was tried');
   for (const [check, found] of findings) {
     violations.push(...found.slice(0, EXAMPLES_SHOWN).map((example) => `${lane}, ${check}: ${example}`));
   }

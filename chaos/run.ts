@@ -78,7 +78,9 @@ export async function runChaos(lane: Lane, plan: Plan, tell: (news: string) => v
     ledger.unfinished = await drain(cluster);
     // Whatever a worker still means to send belongs in the ledger too.
     await Promise.all(cluster.workers.map((worker) => worker.terminate()));
-    return { ledger, faults };
+    const { rows } = await cluster.pool.query(`SELECT count(*) FILTER (WHERE workflow_id = delivery_id)::int AS own,
+      count(*) FILTER (WHERE workflow_id <> delivery_id)::int AS shared FROM hookwright.webhook_attempts`);
+    return { ledger, faults, ...(rows[0] as { own: number; shared: number }) };
   } finally {
     for (const end of ends.reverse()) await end();
   }

@@ -6,7 +6,7 @@ import { freePort } from '../src/dev/free-port.js';
 import { startTemporal, type TemporalServer } from '../src/dev/temporal-server.js';
 import { generateMasterKey } from '../src/secrets/keyring.js';
 
-export const LANES = ['workflow', 'batch'] as const;
+export const LANES = ['auto', 'workflow', 'batch'] as const;
 export type Lane = (typeof LANES)[number];
 
 /** The settings of a Hookwright that has a task queue of its own and may send to loopback. */

@@ -40,6 +40,13 @@ groups:
         annotations:
           summary: A delivery has been due for {{ $value | humanizeDuration }}. Check its endpoint's limits, or add workers.
 
+      - alert: HookwrightAttemptsPutOff
+        expr: sum by (cause) (rate(hookwright_attempts_put_off_total[5m])) > 0
+        for: 10m
+        labels: { severity: critical }
+        annotations:
+          summary: "Attempts are put off by a fault on Hookwright's side: {{ $labels.cause }}. The workers' log says more."
+
       - alert: HookwrightMostAttemptsFail
         expr: >
           sum(rate(hookwright_attempts_total{result=~"dns|connection|timeout|tls"}[10m]))
@@ -48,11 +55,11 @@ groups:
         for: 10m
         labels: { severity: warning }
         annotations:
-          summary: Most attempts get no answer, at several endpoints. Check the workers' DNS, proxy and firewall.
+          summary: Most attempts get no answer, at several endpoints. Check the workers' DNS and firewall.
 
       # 80% of the default HOOKWRIGHT_MAX_IN_FLIGHT.
       - alert: HookwrightWorkerBusy
-        expr: hookwright_worker_slots_used > 1640
+        expr: hookwright_worker_slots_used > 3280
         for: 10m
         labels: { severity: warning }
         annotations:

@@ -1,6 +1,7 @@
 import { collectDefaultMetrics, Counter, Gauge, Histogram, Registry } from 'prom-client';
+import type { OurFault } from './attempt/outcome.js';
 import type { Database } from './store/database.js';
-import type { AttemptReport } from './store/leases.js';
+import type { LeaseReport } from './store/leases.js';
 import { readVitals } from './store/vitals.js';
 
 export type Metrics = ReturnType<typeof createMetrics>;
@@ -13,6 +14,15 @@ export function createMetrics(db: Database) {
 
   const published = new Counter(named('events_published_total', 'Events accepted over HTTP or by publishEvent.'));
   const attempts = new Counter({ ...named('attempts_total', 'Attempts, by result.'), labelNames: ['result'] });
+  const byWorkflow = new Counter({
+    ...named('attempts_by_workflow_total', 'Attempts, by whether their workflow was their own or shared.'),
+    labelNames: ['workflow'],
+  });
+  for (const workflow of ['own', 'shared']) byWorkflow.inc({ workflow }, 0);
+  const faults = new Counter({
+    ...named('attempts_put_off_total', "Attempts that a fault of Hookwright's own has put off, by cause."),
+    labelNames: ['cause'],
+  });
   const exhausted = new Counter(
     named('deliveries_exhausted_total', 'Deliveries that ran out of attempts, but for tests and probes.'),
   );
@@ -39,11 +49,14 @@ export function createMetrics(db: Database) {
 
     published: (count: number) => published.inc(count),
 
-    attempted({ error_code, duration_ms, retry_seconds }: AttemptReport, singleTry: boolean) {
+    attempted({ delivery_id, workflow_id, error_code, duration_ms, retry_seconds }: LeaseReport, singleTry: boolean) {
       attempts.inc({ result: error_code ?? 'success' });
+      byWorkflow.inc({ workflow: workflow_id === delivery_id ? 'own' : 'shared' });
       attemptSeconds.observe((duration_ms ?? 0) / 1000);
       if (error_code && retry_seconds === undefined && !singleTry) exhausted.inc();
     },
+
+    faulted: (cause: OurFault) => faults.inc({ cause }),
 
     requested: (method: string, route: string, status: number, ms: number) =>
       requestSeconds.observe({ method, route, status }, ms / 1000),

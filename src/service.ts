@@ -1,6 +1,7 @@
-import { HeldAttempts } from './activities/held-attempts.js';
-import { createMaterialLoader } from './activities/materials.js';
 import { createServer } from './api/server.js';
+import { ActiveAttempts } from './attempt/active-attempts.js';
+import { createInputLoader } from './attempt/inputs.js';
+import { Recorder } from './attempt/recorder.js';
 import { Alarm } from './dispatch/alarm.js';
 import { superviseWorker } from './dispatch/supervisor.js';
 import { runUpkeep } from './dispatch/upkeep.js';
@@ -11,8 +12,9 @@ import { required, type Settings } from './settings.js';
 import { hasOperatorKey } from './store/api-keys.js';
 import { openDatabase, type Database } from './store/database.js';
 import { checkMasterKeys, storeSettings } from './store/installation.js';
-import { migrate, schemaState } from './store/migrations.js';
+import { migrate } from './store/migrations.js';
 import { createPublisher } from './store/publisher.js';
+import { checkSchema, untilSuperseded } from './store/schema-state.js';
 import { temporalConnectionOptions } from './temporal.js';
 import { createTransport } from './transport/index.js';
 
@@ -26,12 +28,13 @@ export interface ServiceOptions {
 
 export interface Service {
   url: string;
+  /** Resolves to a message if another release changes the database. The process should then stop. */
+  superseded: Promise<string | undefined>;
   stop: () => Promise<void>;
 }
 
 async function checkInstallation(db: Database, keyring: Keyring, settings: Settings, servesApi: boolean) {
-  const schema = await schemaState(db);
-  if (!schema.ok) throw new Error(schema.message);
+  await checkSchema(db);
   await checkMasterKeys(db, keyring);
   if (servesApi && !settings.HOOKWRIGHT_API_KEY && !(await hasOperatorKey(db))) {
     throw new Error('HOOKWRIGHT_API_KEY is not set. Make one with `openssl rand -hex 24`.');
@@ -49,7 +52,7 @@ export async function startService(settings: Settings, options: ServiceOptions =
     required(settings, 'TEMPORAL_ADDRESS');
     temporalConnectionOptions(settings);
   }
-  if (options.migrate ?? true) await migrate(databaseUrl);
+  if (options.migrate ?? true) await migrate(databaseUrl, { onWait: (message) => log.warn(message) });
 
   // The worker has its own connections, so that no flood of requests can keep it from claiming and recording.
   const db = openDatabase(databaseUrl, 10);
@@ -67,8 +70,9 @@ export async function startService(settings: Settings, options: ServiceOptions =
     metrics.published(count);
     alarm.ring();
   });
-  const loadMaterials = createMaterialLoader(workerDb, keyring, transport);
-  const held = new HeldAttempts({ db: workerDb, transport, loadMaterials, log, metrics, onRoom: alarm.ring });
+  const loadInputs = createInputLoader(workerDb, keyring, transport);
+  const recorder = new Recorder(workerDb, log);
+  const active = new ActiveAttempts({ transport, loadInputs, recorder, log, metrics, onSlotsFreed: alarm.ring });
 
   let worker: Awaited<ReturnType<typeof superviseWorker>> | undefined;
   const server = createServer(servesApi, {
@@ -79,7 +83,7 @@ export async function startService(settings: Settings, options: ServiceOptions =
     publish,
     log,
     metrics,
-    scrape: () => metrics.scrape(held.slots),
+    scrape: () => metrics.scrape(active.slots),
     async checkReady() {
       await db.value('SELECT 1');
       if (works) await (worker?.check() ?? Promise.reject(new Error('The worker is starting.')));
@@ -99,15 +103,16 @@ export async function startService(settings: Settings, options: ServiceOptions =
 
   const stopping = new AbortController();
   const upkeep = works && runUpkeep(workerDb, settings.HOOKWRIGHT_RETENTION_DAYS, log, stopping.signal);
-  if (works) worker = await superviseWorker({ settings, db: workerDb, held, publish, alarm, log });
+  if (works) worker = await superviseWorker({ settings, db: workerDb, active, recorder, publish, alarm, log });
   log.info({ roles, lane: settings.HOOKWRIGHT_LANE, host: settings.HOST, port: Number(new URL(url).port) }, 'started');
 
   return {
     url,
+    superseded: untilSuperseded(db, stopping.signal),
     async stop() {
       stopping.abort();
       await Promise.all([server.close(), worker?.stop(), upkeep]);
-      held.close();
+      recorder.close();
       await close();
       log.info('stopped');
     },

@@ -58,7 +58,10 @@ const environment = z.object({
     .refine((all) => all.length > 0 && all.every(isDnsServer), 'must be a list of ip[:port]')
     .optional(),
   HOOKWRIGHT_PROXY_URL: webUrl.optional(),
-  HOOKWRIGHT_LANE: lowerCase.pipe(z.enum(['workflow', 'batch'], 'must be workflow or batch')).default('workflow'),
+  HOOKWRIGHT_LANE: lowerCase
+    .pipe(z.enum(['auto', 'workflow', 'batch'], 'must be auto, workflow or batch'))
+    .default('auto'),
+  HOOKWRIGHT_WORKFLOW_RATE: whole(1, 1000).default(20),
   HOOKWRIGHT_DEFAULT_RETRY_SCHEDULE: lowerCase
     .transform((value): unknown => (value === 'standard' ? value : value.match(/[^\s,[\]]+/g)?.map(Number)))
     .pipe(retrySchedule)
@@ -67,7 +70,6 @@ const environment = z.object({
   HOOKWRIGHT_MAX_PAYLOAD_BYTES: whole(1, 16 * 1024 * 1024).default(1024 * 1024),
   HOOKWRIGHT_MAX_ENDPOINTS_PER_TENANT: whole(1, 10_000_000).default(10_000),
   HOOKWRIGHT_MAX_IN_FLIGHT: whole(16, 100_000).optional(),
-  HOOKWRIGHT_CATCH_UP_RATE: whole(10, 1000).default(20),
   HOOKWRIGHT_RETENTION_DAYS: whole(1, 10_000).default(90),
   HOOKWRIGHT_PUBLIC_URL: baseUrl.optional(),
   HOOKWRIGHT_TEMPORAL_UI_URL: baseUrl.optional(),

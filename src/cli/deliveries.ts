@@ -41,7 +41,15 @@ async function get({ client, json }: Session, id: string) {
   else printRecord(delivery);
   if (json || attempts.length === 0) return;
   say('');
-  printTable(attempts, ['number', 'started_at', 'duration_ms', 'status_code', 'error', 'response_excerpt']);
+  printTable(attempts, [
+    'number',
+    'started_at',
+    'duration_ms',
+    'status_code',
+    'workflow_id',
+    'error',
+    'response_excerpt',
+  ]);
 }
 
 async function replay({ client, show }: Session, id: string) {

@@ -1,8 +1,8 @@
 import { Connection } from '@temporalio/client';
 import { readSettings, required, type Settings } from '../settings.js';
-import { openDatabase, type Database } from '../store/database.js';
+import { DatabaseUnavailable, openDatabase, type Database } from '../store/database.js';
 import { checkMasterKeys } from '../store/installation.js';
-import { schemaState } from '../store/migrations.js';
+import { checkSchema } from '../store/schema-state.js';
 import { readVitals } from '../store/vitals.js';
 import { temporalConnectionOptions } from '../temporal.js';
 import { messageOf } from './failure.js';
@@ -62,14 +62,14 @@ function checkNames(settings: Settings): Finding {
 async function checkDatabase(settings: Settings): Promise<Finding[]> {
   const db = openDatabase(required(settings, 'DATABASE_URL'), 1);
   try {
-    const schema = await schemaState(db);
-    if (!schema.ok) return [failed('database', schema.message)];
+    await checkSchema(db);
     return [
-      ok('database', `Reached, with ${counted(schema.migrations, 'migration')} applied.`),
+      ok('database', 'Reached, and migrated to this release.'),
       ...(await examine('master key', () => checkMasterKey(db, settings))),
       ...(await checkVitals(db)),
     ];
   } catch (error) {
+    if (!(error instanceof DatabaseUnavailable)) throw error;
     return [failed('database', `${messageOf(error)}. Check DATABASE_URL, and that Postgres is running.`)];
   } finally {
     await db.close();

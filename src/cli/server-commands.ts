@@ -47,8 +47,12 @@ export function addServerCommands(program: Command) {
       if (role !== 'api') (await import('../temporal.js')).installTemporalRuntime(log);
       const { startService } = await import('../service.js');
       const service = await startService(settings, { roles: role && [role], migrate, log });
-      await stopped;
+      const superseded = await Promise.race([stopped, service.superseded]);
       await service.stop();
+      if (superseded) {
+        log.error(superseded);
+        process.exitCode = 1;
+      }
       exit();
     });
 
@@ -57,7 +61,7 @@ export function addServerCommands(program: Command) {
     .description('bring the database up to date, and exit')
     .action(async () => {
       const { databaseUrl } = await settingsFromEnvironment();
-      const applied = await (await import('../store/migrations.js')).migrate(databaseUrl);
+      const applied = await (await import('../store/migrations.js')).migrate(databaseUrl, { onWait: console.error });
       console.log(applied > 0 ? `Applied ${counted(applied, 'migration')}.` : 'The database is up to date.');
     });
 

@@ -83,7 +83,7 @@ async function start(options: DevOptions, given: Environment, stops: Stop[]) {
   });
   const log = createLog(settings.HOOKWRIGHT_LOG_LEVEL);
   installTemporalRuntime(log);
-  const { url, stop } = await startService(settings, { log });
+  const { url, superseded, stop } = await startService(settings, { log });
   stops.push(stop);
 
   const embedded = `kept in ${dataDir}`;
@@ -93,18 +93,19 @@ async function start(options: DevOptions, given: Environment, stops: Stop[]) {
   );
   if (temporal) console.log(`Temporal UI  ${String(temporal.uiUrl)}`);
   console.log(`API          ${url}`);
-  return { url, apiKey, demo };
+  return { url, apiKey, demo, superseded };
 }
 
 /** Runs everything until `stopped`, then stops it all in the opposite order. */
 export async function runDev(options: DevOptions, env: Environment, stopped: Promise<void>) {
   const stops: Stop[] = [];
   try {
-    const { url, apiKey, demo } = await start(options, env, stops);
+    const { url, apiKey, demo, superseded } = await start(options, env, stops);
     const shown = (demo?.show(url, apiKey) ?? Promise.resolve())
       .catch((error: unknown) => console.error(`The demo did not finish: ${(error as Error).message}`))
       .then(() => console.log(nextSteps(url, apiKey, demo && DEMO_TENANT)));
-    await Promise.race([stopped, shown.then(() => stopped)]);
+    const cause = await Promise.race([stopped, shown.then(() => superseded)]);
+    if (cause) throw new Error(cause);
     console.log('\nStopping.');
   } finally {
     for (const stop of stops.reverse()) await stop();

@@ -12,11 +12,10 @@ export class Alarm {
     this.rung = false;
   }
 
-  wait(ms: number, { deaf = false } = {}): Promise<void> {
+  wait(ms: number): Promise<void> {
     return new Promise((resolve) => {
       const timer = setTimeout(resolve, ms);
       this.wake = () => {
-        if (deaf) return;
         this.wake = undefined;
         clearTimeout(timer);
         // Rings come in runs, such as one for each attempt of a group commit. The waiter sees the whole run.

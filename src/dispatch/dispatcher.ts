@@ -1,48 +1,54 @@
-import { randomBytes } from 'node:crypto';
-import type { Attempt } from '../activities/attempt.js';
-import type { HeldAttempts } from '../activities/held-attempts.js';
-import type { Lease } from '../activities/outcome.js';
-import type { Pacer } from '../activities/pacer.js';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { ActiveAttempts } from '../attempt/active-attempts.js';
+import type { Attempt } from '../attempt/attempt.js';
+import type { LeaseRef } from '../attempt/outcome.js';
+import type { Recorder } from '../attempt/recorder.js';
 import type { Log } from '../log.js';
 import type { Database } from '../store/database.js';
-import { claim, type Claim, type Grant } from '../store/leases.js';
+import { claim, type Lease } from '../store/leases.js';
 import type { Alarm } from './alarm.js';
-import type { BatchLane } from './batch-lane.js';
 import type { Launcher } from './launcher.js';
+import type { OwnWorkflows } from './own-workflows.js';
+import type { Starter } from './starter.js';
 
-const MOST_IN_BATCH_CLAIM = 1000;
-const LEAST_TURNS = 16;
-/** A smaller claim has taken all that could go. Whatever changes that rings the alarm. */
-const CLAIM_AGAIN_FROM = 16;
-/** Polling starts briskly after any work, and slows down while there is none. */
+/** Polling finds what other processes publish. It starts briskly after any work, and slows down while there is none. */
 const POLL_MS = { least: 5, most: 50 };
+/**
+ * Postgres spends far more on each endpoint in a claim than on each lease. So a claim that served many is followed by
+ * a gap, of at most the longest poll, in which each of them gathers several deliveries.
+ */
+const GAP_MS_PER_ENDPOINT = 0.4;
+/** A claim serves at least this many endpoints, however large their backlogs. */
+const MIN_ENDPOINTS = 16;
 const PAUSE_AFTER_FAULT_MS = 500;
 const STALLED_AFTER_MS = 15_000;
 
 export interface DispatcherParts {
   db: Database;
-  held: HeldAttempts;
+  workerId: string;
+  /** HOOKWRIGHT_MAX_IN_FLIGHT. */
+  slots: number;
+  active: ActiveAttempts;
+  recorder: Recorder;
   launcher: Launcher;
-  pacer: Pacer;
+  own: OwnWorkflows;
+  starter: Starter;
   alarm: Alarm;
   log: Log;
-  /** Absent in the workflow lane. */
-  batchLane?: BatchLane;
-  capacity: number;
 }
 
+/** A workflow that has woken, and waits for the lease of its retry. */
 interface Timer {
   attempts: number;
-  answer: (lease: Lease | null) => void;
+  answer: (ref: LeaseRef | null) => void;
 }
 
-/** Claims what is due, within this worker's free slots, and has a workflow run each. */
+/** Claims what is due, within this worker's free slots, and passes it to the launcher. */
 export class Dispatcher {
-  private timers = new Map<string, Timer>();
+  private readonly timers = new Map<string, Timer>();
   private stopped = false;
   private lastRoundAt = performance.now();
-  private sweptAt = 0;
-  private leasesPerTurn = 1;
+  private leasesPerEndpoint = 1;
   private fault?: string;
 
   constructor(private readonly parts: DispatcherParts) {}
@@ -51,8 +57,8 @@ export class Dispatcher {
     return this.fault === undefined && performance.now() - this.lastRoundAt < STALLED_AFTER_MS;
   }
 
-  /** A woken workflow's retry joins the next claim. Null leaves the delivery to a later one, and a new run. */
-  claimRetry(deliveryId: string, attempts: number): Promise<Lease | null> {
+  /** A woken workflow's retry joins the next claim. Null leaves the delivery to a later one. */
+  claimRetry(deliveryId: string, attempts: number): Promise<LeaseRef | null> {
     if (this.stopped) return Promise.resolve(null);
     return new Promise((answer) => {
       this.timers.get(deliveryId)?.answer(null);
@@ -62,23 +68,29 @@ export class Dispatcher {
   }
 
   async run() {
-    const { alarm, log } = this.parts;
-    let pause = POLL_MS.least;
+    const { alarm, starter, log } = this.parts;
+    let pollMs = POLL_MS.least;
     while (!this.stopped) {
       try {
-        const claimed = await this.round();
+        // A worker that has lost Temporal must not take leases that others could use.
+        if (this.fault !== undefined) await starter.ping();
+        const from = performance.now();
+        const leases = await this.round();
         if (this.fault !== undefined) log.info('dispatching again');
         this.fault = undefined;
         this.lastRoundAt = performance.now();
-        pause = claimed > 0 ? POLL_MS.least : Math.min(pause * 2, POLL_MS.most);
-        if (claimed < CLAIM_AGAIN_FROM) await alarm.wait(pause);
+
+        const gathering = countEndpoints(leases.filter((lease) => !lease.blocks_others));
+        const gapMs = from + Math.min(gathering * GAP_MS_PER_ENDPOINT, POLL_MS.most) - performance.now();
+        if (gapMs >= 1) await sleep(gapMs);
+        pollMs = leases.length > 0 ? POLL_MS.least : Math.min(pollMs * 2, POLL_MS.most);
+        await alarm.wait(pollMs);
       } catch (error) {
         if (this.fault !== (error as Error).message) log.error({ err: error }, 'cannot dispatch; retrying');
         this.fault = (error as Error).message;
-        await alarm.wait(PAUSE_AFTER_FAULT_MS, { deaf: true });
+        await sleep(PAUSE_AFTER_FAULT_MS);
       }
     }
-    this.parts.batchLane?.close();
     for (const { answer } of this.timers.values()) answer(null);
   }
 
@@ -87,73 +99,43 @@ export class Dispatcher {
     this.parts.alarm.ring();
   }
 
-  /** Returns how many leases it claimed. */
-  private async round(): Promise<number> {
-    const { db, held, launcher, pacer, batchLane, capacity, alarm } = this.parts;
+  private async round(): Promise<Lease[]> {
+    const { db, workerId, slots, active, recorder, launcher, own, alarm } = this.parts;
     alarm.reset();
-    const batch = batchLane?.current();
-    await this.releaseLate();
-    await launcher.reportFailure();
     // What was sent during an outage is recorded first, or its expired lease would be claimed and sent again.
-    if (held.unrecorded > 0) throw new Error('Attempts are waiting for Postgres to record them.');
+    if (recorder.stalled > 0) throw new Error('Attempts are waiting for Postgres to record them.');
 
     const timers = new Map(this.timers);
-    const wanted = this.wanted(timers.size);
-    if (wanted.most === 0 && wanted.mostBacklog === 0) return 0;
-
-    const token = randomBytes(9).toString('base64url');
-    const claimedAt = performance.now();
-    const claimed = await claim(db, {
-      ...wanted,
-      token,
-      batchId: batch?.id,
-      // A workflow that is waiting to end still has its slot in Temporal's worker.
-      free: capacity - held.slots - pacer.waitingToEnd,
-      held: held.slotsByTenant,
-      timers: timers.size > 0 ? Object.fromEntries([...timers].map(([id, { attempts }]) => [id, attempts])) : undefined,
-      // Full shares for a few endpoints cost Postgres far less than one lease each for many.
-      turns: Math.max(LEAST_TURNS, Math.ceil(wanted.most / this.leasesPerTurn / 2)),
+    const room = launcher.room();
+    const max_leases = room.max_leases + timers.size;
+    if (max_leases <= 0) return [];
+    const leases = await claim(db, {
+      worker: workerId,
+      batch_id: room.batch_id,
+      max_leases,
+      // As many as would half fill the claim, which leaves each room to get more than in the last.
+      max_endpoints: Math.min(max_leases, Math.max(MIN_ENDPOINTS, Math.ceil(max_leases / this.leasesPerEndpoint / 2))),
+      free_slots: slots - active.slots,
+      slots_by_tenant: Object.fromEntries(active.slotsByTenant),
+      prefetch_by_endpoint: active.prefetchByEndpoint(),
+      timers: Object.fromEntries([...timers].map(([id, { attempts }]) => [id, attempts])),
     });
-    pacer.note(claimed);
-    const grants = claimed.grants.sort((a, b) => Number(a.backlog) - Number(b.backlog));
-    this.leasesPerTurn = grants.length / new Set(grants.map(({ endpoint_id }) => endpoint_id)).size || 1;
+    this.leasesPerEndpoint = leases.length / countEndpoints(leases) || 1;
 
-    const isBatched = ({ attempt_count }: Grant) => batch !== undefined && attempt_count === 0;
-    const [batched, alone] = [grants.filter(isBatched), grants.filter((grant) => !isBatched(grant))];
-    this.runAlone(held.hold(alone, token, claimedAt, true), timers);
-    if (batch && batched.length > 0) await batchLane?.send(batch, held.hold(batched, token, claimedAt, false), token);
-    return grants.length;
-  }
-
-  private wanted(awake: number): Pick<Claim, 'most' | 'mostBacklog' | 'mostRetries'> {
-    const { launcher, pacer, batchLane } = this.parts;
-    const room = launcher.room(awake);
-    if (!batchLane) return room;
-    return {
-      most: MOST_IN_BATCH_CLAIM,
-      mostBacklog: pacer.roomInBatch,
-      mostRetries: Math.min(room.most, awake + room.mostBacklog),
-    };
-  }
-
-  /** Each attempt goes to the workflow whose timer asked for it, or else to a new run. Other timers are refused. */
-  private runAlone(attempts: Attempt[], timers: Map<string, Timer>) {
-    const { launcher } = this.parts;
-    for (const attempt of attempts) {
-      const timer = timers.get(attempt.grant.delivery_id);
-      if (timer) timer.answer(launcher.assign(attempt));
-      else void launcher.launch(attempt);
-    }
+    const attempts = leases.length > 0 ? await active.add(leases) : [];
+    const timerOf = (attempt: Attempt) => timers.get(attempt.lease.delivery_id);
+    const resumed = attempts.filter(timerOf);
+    for (const attempt of resumed) timerOf(attempt)?.answer(own.assign(attempt));
     for (const [id, timer] of timers) {
       timer.answer(null);
       if (this.timers.get(id) === timer) this.timers.delete(id);
     }
-  }
-
-  /** A workflow that was terminated or lost before its send leaves its attempt behind. */
-  private async releaseLate() {
-    if (performance.now() - this.sweptAt < 1000) return;
-    this.sweptAt = performance.now();
-    await this.parts.held.release([...this.parts.held.all].filter(({ tooLate }) => tooLate));
+    await launcher.launch(
+      attempts.filter((attempt) => !timerOf(attempt)),
+      resumed,
+    );
+    return leases;
   }
 }
+
+const countEndpoints = (leases: Lease[]) => new Set(leases.map(({ endpoint_id }) => endpoint_id)).size;

@@ -1,104 +1,84 @@
-import type { Assignments } from '../activities/assignments.js';
-import type { Attempt } from '../activities/attempt.js';
-import type { Batch } from '../activities/batch.js';
-import type { HeldAttempts } from '../activities/held-attempts.js';
-import type { Lease } from '../activities/outcome.js';
-import { goesFirst, type Pacer } from '../activities/pacer.js';
-import type { Starter } from './starter.js';
+import type { Attempt } from '../attempt/attempt.js';
+import type { Log } from '../log.js';
+import type { Settings } from '../settings.js';
+import type { Database } from '../store/database.js';
+import { linkOwnWorkflows } from '../store/leases.js';
+import type { OwnWorkflows } from './own-workflows.js';
+import type { SharedWorkflows } from './shared-workflows.js';
+import { WORKFLOW_BURST, type WorkflowBudget } from './workflow-budget.js';
 
-/** Workflows on their way to a send, for backlogs and for the rest. More would only queue for the CPU. */
-const MOST_STARTING = 12;
-const SLOW_START_MS = 500;
+/** Larger claims are no cheaper for each delivery, and a new event waits behind them. */
+const MAX_LEASES_IN_CLAIM = 1000;
+/** In the workflow lane, workflows on their way to their first step. More would only queue for the CPU. */
+const MAX_STARTING = 12;
 
 export interface LauncherParts {
-  held: HeldAttempts;
-  pacer: Pacer;
-  attempts: Assignments<Attempt>;
-  batches: Assignments<Batch>;
-  starter: Starter;
+  lane: Settings['HOOKWRIGHT_LANE'];
+  db: Database;
+  own: OwnWorkflows;
+  shared: SharedWorkflows;
+  budget: WorkflowBudget;
+  log: Log;
   onStarted: () => void;
 }
 
-/** Gives claimed attempts their workflows. */
+/** Gives each claimed attempt a workflow, its own or a shared one. Only this file knows the lanes. */
 export class Launcher {
-  private failure?: Error;
-  private readonly underWay = new Set<Attempt>();
-  /** Starts that Temporal has not answered yet, oldest first. */
-  private readonly unanswered = new Set<{ since: number }>();
+  private lastWaves?: Promise<void>;
 
   constructor(private readonly parts: LauncherParts) {}
 
-  /** How many more attempts may get a workflow of their own now, given that `awake` already have one waiting. */
-  room(awake: number): { most: number; mostBacklog: number } {
-    // What was claimed while Temporal stalls would all go at once afterwards, past any rate limit.
-    const [oldest] = this.unanswered;
-    if (oldest && performance.now() - oldest.since > SLOW_START_MS) return { most: 0, mostBacklog: 0 };
-
-    return { most: awake + this.free(false), mostBacklog: Math.min(this.free(true), this.parts.pacer.roomForStarts) };
+  /** How many attempts it can take now, and the batch that they would share. */
+  room(): { max_leases: number; batch_id?: string } {
+    const { lane, own, shared } = this.parts;
+    if (lane === 'workflow') return { max_leases: MAX_STARTING - own.starting };
+    return { max_leases: MAX_LEASES_IN_CLAIM, batch_id: shared.workflowId };
   }
 
-  /** After a start has failed, throws until Temporal answers again, and then once more with the start's error. */
-  async reportFailure() {
-    const { failure } = this;
-    if (!failure) return;
-    await this.parts.starter.prepare();
-    this.failure = undefined;
-    throw failure;
-  }
-
-  /** Hands a lease to the workflow that is waiting for it. */
-  assign(attempt: Attempt): Lease {
-    const lease = { id: attempt.grant.delivery_id, token: attempt.token };
-    this.parts.attempts.set(lease, attempt);
-    this.underWay.add(attempt);
-    return lease;
-  }
-
-  async launch(attempt: Attempt) {
-    const { pacer, starter, attempts, onStarted } = this.parts;
-    const { grant } = attempt;
-    const lease = this.assign(attempt);
-    if (goesFirst(grant)) pacer.putFirst(attempt.untilSent());
-    if (grant.backlog) await pacer.turn('start');
-    if (!attempt.dropped) await this.settle(starter.startDelivery(lease, grant), lease, [attempt], attempts);
-    onStarted();
-  }
-
-  launchBatch(batch: Batch, attempts: Attempt[], token: string): Promise<boolean> {
-    const lease = { id: batch.id, token };
-    this.parts.batches.set(lease, batch);
-    return this.settle(this.parts.starter.startBatch(lease), lease, attempts, this.parts.batches);
-  }
-
-  private free(backlog: boolean): number {
-    let free = MOST_STARTING;
-    for (const attempt of this.underWay) {
-      if (attempt.answer ?? attempt.dropped) this.underWay.delete(attempt);
-      // One that waits for DNS uses no CPU, and names that hang must not hold up the others.
-      else if (attempt.grant.backlog === backlog && !attempt.resolving) free--;
+  /** `resumed` have their workflows already. Throws if a batch is needed and Temporal gives none. */
+  async launch(attempts: Attempt[], resumed: Attempt[]) {
+    const { lane, db, own, budget } = this.parts;
+    if (lane === 'workflow') {
+      for (const attempt of attempts)
+        void this.startOwn(attempt).catch((error: unknown) => attempt.fault('workflow_start', error));
+      return;
     }
-    // Waiting for a third to be free makes for fewer, larger claims.
-    return free < MOST_STARTING / 3 ? 0 : free;
+
+    budget.chargeForTimers(resumed.length);
+    const leases = attempts.map(({ lease }) => lease);
+    const chosen = lane === 'auto' ? budget.choose(leases, WORKFLOW_BURST - own.starting) : new Set<never>();
+    const toShare: Attempt[] = [];
+    for (const attempt of attempts) {
+      if (!chosen.has(attempt.lease)) toShare.push(attempt);
+      else void this.startOwn(attempt).catch((error: unknown) => this.shareInstead(attempt, error));
+    }
+    // Only a link is lost if this fails: the attempt's record names its workflow too.
+    linkOwnWorkflows(db, [...chosen, ...resumed.map(({ lease }) => lease)]).catch(() => undefined);
+    await this.share(toShare);
   }
 
-  /** Resolves to whether the workflow runs on this worker. */
-  private async settle<Work extends object>(
-    start: Promise<boolean>,
-    lease: Lease,
-    attempts: Attempt[],
-    assignments: Assignments<Work>,
-  ) {
-    const asked = { since: performance.now() };
-    this.unanswered.add(asked);
-    try {
-      if (await start.finally(() => this.unanswered.delete(asked))) return true;
-      if (attempts.some(({ begun }) => begun)) return true;
-      assignments.set(lease, undefined);
-      await this.parts.held.offer(lease, attempts);
-    } catch (error) {
-      this.failure = error as Error;
-      await this.parts.held.release(attempts.filter(({ begun }) => !begun));
-    }
-    return false;
+  private startOwn(attempt: Attempt): Promise<void> {
+    return this.parts.own.start(attempt).finally(this.parts.onStarted);
+  }
+
+  private async shareInstead(attempt: Attempt, error: unknown) {
+    this.parts.log.warn(
+      { err: error, delivery_id: attempt.lease.delivery_id },
+      'could not start a workflow; sharing one',
+    );
+    this.parts.budget.empty();
+    await this.share([attempt]).catch(() => undefined);
+  }
+
+  private async share(attempts: Attempt[]) {
+    if (attempts.length === 0) return;
+    const batch = await this.parts.shared.open().catch((error: unknown) => {
+      for (const attempt of attempts) attempt.fault('workflow_start', error);
+      throw error;
+    });
+    // The next claim is made while these begin, but not the one after, which would only queue ahead of newer events.
+    const earlier = this.lastWaves;
+    this.lastWaves = batch.add(attempts);
+    await earlier;
   }
 }

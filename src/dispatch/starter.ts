@@ -1,13 +1,15 @@
 import { Client } from '@temporalio/client';
 import { defineSearchAttributeKey } from '@temporalio/common';
 import type { NativeConnection } from '@temporalio/worker';
-import type { Lease } from '../activities/outcome.js';
-import { CROWD_MS } from '../activities/pacer.js';
+import type { LeaseRef } from '../attempt/outcome.js';
 import type { Log } from '../log.js';
-import { LEASE_MARGIN_MS, type Grant } from '../store/leases.js';
+import { LEASE_MARGIN_MS, type Lease } from '../store/leases.js';
+import { OPEN_MS } from './batch.js';
 
-const CALL_MS = 5000;
+/** A call that takes longer has failed. An attempt then still has time to join a batch. */
+export const START_TIMEOUT_MS = 3000;
 const RECHECK_MS = 30_000;
+const LONGEST_ATTEMPT_MS = 60_000;
 const KEYWORD = 2;
 
 const SEARCH_ATTRIBUTES = [
@@ -24,6 +26,7 @@ export class Starter {
   private readonly client: Client;
   private searchable = false;
   private checkedAt = 0;
+  private preparing?: Promise<void>;
 
   constructor(
     private readonly connection: NativeConnection,
@@ -62,39 +65,45 @@ export class Starter {
   }
 
   /** Resolves to whether the first task came to this worker. */
-  startDelivery(lease: Lease, grant: Grant): Promise<boolean> {
+  startDelivery(ref: LeaseRef, lease: Lease): Promise<boolean> {
     // A server takes a while to learn of new search attributes, and an operator may add them at any time.
     if (!this.searchable && performance.now() - this.checkedAt > RECHECK_MS) void this.checkSearchable();
-    return this.start('deliverWebhook', lease, {
-      workflowTaskTimeout: taskTimeout(grant.timeout_seconds * 1000 + (grant.backlog ? CROWD_MS : 0)),
+    return this.start('deliverWebhook', ref.id, {
+      args: [ref],
+      workflowTaskTimeout: taskTimeout(lease.timeout_seconds * 1000),
       // Shown as Markdown. An event type cannot hold a backtick.
-      staticSummary: `\`${grant.event_type}\` to \`${grant.endpoint_id}\``,
+      staticSummary: `\`${lease.event_type}\` to \`${lease.endpoint_id}\``,
       typedSearchAttributes: this.searchable
-        ? SEARCH_ATTRIBUTES.map(({ key, field }) => ({ key, value: grant[field] }))
+        ? SEARCH_ATTRIBUTES.map(({ key, field }) => ({ key, value: lease[field] }))
         : undefined,
     });
   }
 
-  startBatch(lease: Lease): Promise<boolean> {
-    return this.start('deliverBatch', lease, { workflowTaskTimeout: taskTimeout(70_000) });
+  startBatch(id: string): Promise<boolean> {
+    return this.start('deliverBatch', id, { workflowTaskTimeout: taskTimeout(OPEN_MS + LONGEST_ATTEMPT_MS) });
   }
 
-  private async start(type: string, lease: Lease, options: Partial<Parameters<Client['workflow']['start']>[1]>) {
+  private async start(type: string, workflowId: string, options: Partial<Parameters<Client['workflow']['start']>[1]>) {
     const handle = await this.call(() =>
       this.client.workflow.start(type, {
         ...options,
-        args: [lease],
-        workflowId: lease.id,
+        workflowId,
         taskQueue: this.taskQueue,
         requestEagerStart: true,
         // An older run may still be closing or asleep. The new lease has replaced its own.
         workflowIdConflictPolicy: 'TERMINATE_EXISTING',
       }),
-    );
+    ).catch((error: unknown) => {
+      // A server that has lost its data has lost the search attributes too, and refuses a start that names them.
+      this.preparing ??= this.prepare()
+        .catch(() => undefined)
+        .finally(() => (this.preparing = undefined));
+      throw error;
+    });
     return handle.eagerlyStarted;
   }
 
   private call<Result>(request: () => Promise<Result>): Promise<Result> {
-    return this.connection.withDeadline(Date.now() + CALL_MS, request);
+    return this.connection.withDeadline(Date.now() + START_TIMEOUT_MS, request);
   }
 }

@@ -1,11 +1,9 @@
+import { randomBytes } from 'node:crypto';
 import { fileURLToPath } from 'node:url';
 import { Worker, type NativeConnection } from '@temporalio/worker';
-import { Assignments } from '../activities/assignments.js';
-import type { Attempt } from '../activities/attempt.js';
-import type { Batch } from '../activities/batch.js';
-import type { HeldAttempts } from '../activities/held-attempts.js';
 import { createActivities } from '../activities/index.js';
-import { Pacer } from '../activities/pacer.js';
+import type { ActiveAttempts } from '../attempt/active-attempts.js';
+import type { Recorder } from '../attempt/recorder.js';
 import type { Log } from '../log.js';
 import type { Settings } from '../settings.js';
 import type { Database } from '../store/database.js';
@@ -13,22 +11,28 @@ import type { Publish } from '../store/publisher.js';
 import { connectWorker } from '../temporal.js';
 import { within } from '../transport/deadline.js';
 import type { Alarm } from './alarm.js';
-import { BatchLane } from './batch-lane.js';
 import { Dispatcher } from './dispatcher.js';
 import { Launcher } from './launcher.js';
+import { OwnWorkflows } from './own-workflows.js';
+import { SharedWorkflows } from './shared-workflows.js';
 import { Starter } from './starter.js';
+import { WorkflowBudget } from './workflow-budget.js';
 
 export const WORKFLOW_BUNDLE = fileURLToPath(new URL('../../dist/workflow-bundle.js', import.meta.url));
 
 /** An attempt with a workflow of its own takes more memory. */
-const DEFAULT_SLOTS = { workflow: 2048, batch: 4096 };
+const DEFAULT_SLOTS = { auto: 4096, batch: 4096, workflow: 2048 };
+/** Temporal's slots beyond ours, for batches, woken timers and publishes. */
+const SPARE_TEMPORAL_SLOTS = 256;
+const SWEEP_EVERY_MS = 1000;
 const RECORD_WITHIN_MS = 10_000;
 const CLOSE_WITHIN_MS = 5000;
 
 export interface WorkerParts {
   settings: Settings;
   db: Database;
-  held: HeldAttempts;
+  active: ActiveAttempts;
+  recorder: Recorder;
   publish: Publish;
   alarm: Alarm;
   log: Log;
@@ -53,37 +57,37 @@ export async function startWorker(parts: WorkerParts): Promise<RunningWorker> {
 }
 
 async function runOn(connection: NativeConnection, parts: WorkerParts): Promise<RunningWorker> {
-  const { settings, db, held, publish, alarm, log } = parts;
+  const { settings, db, active, recorder, publish, alarm, log } = parts;
   const { TEMPORAL_NAMESPACE: namespace, HOOKWRIGHT_TASK_QUEUE: taskQueue } = settings;
-  const { HOOKWRIGHT_LANE: lane, HOOKWRIGHT_MAX_IN_FLIGHT: capacity = DEFAULT_SLOTS[lane] } = settings;
+  const { HOOKWRIGHT_LANE: lane, HOOKWRIGHT_MAX_IN_FLIGHT: slots = DEFAULT_SLOTS[lane] } = settings;
   const starter = new Starter(connection, namespace, taskQueue, log);
   await starter.prepare();
 
-  const attempts = new Assignments<Attempt>();
-  const batches = new Assignments<Batch>();
-  const pacer = new Pacer(settings.HOOKWRIGHT_CATCH_UP_RATE, alarm.ring);
-  const launcher = new Launcher({ held, pacer, attempts, batches, starter, onStarted: alarm.ring });
-  const batchLane = lane === 'batch' ? new BatchLane(launcher, held) : undefined;
-  const dispatcher = new Dispatcher({ db, held, launcher, pacer, alarm, log, batchLane, capacity });
-  const claimRetry = dispatcher.claimRetry.bind(dispatcher);
+  const workerId = randomBytes(6).toString('base64url');
+  const own = new OwnWorkflows({ db, workerId, active, starter });
+  const shared = new SharedWorkflows(starter);
+  const budget = new WorkflowBudget(settings.HOOKWRIGHT_WORKFLOW_RATE);
+  const launcher = new Launcher({ lane, db, own, shared, budget, log, onStarted: alarm.ring });
+  const dispatcher = new Dispatcher({ db, workerId, slots, active, recorder, launcher, own, starter, alarm, log });
 
-  // An attempt in flight takes one of each, and any that ran out would delay the rest. Timers and publishes need some too.
-  const slots = capacity + 256;
+  // An attempt in its own workflow takes one of each of the three, and any that ran out would delay the rest.
+  const temporalSlots = slots + SPARE_TEMPORAL_SLOTS;
   const worker = await Worker.create({
     connection,
     namespace,
     taskQueue,
     workflowBundle: { codePath: WORKFLOW_BUNDLE },
-    activities: createActivities({ db, held, pacer, attempts, batches, publish, claimRetry }),
+    activities: createActivities({ db, own, shared, dispatcher }, publish),
     enableNonLocalActivities: false,
-    maxConcurrentWorkflowTaskExecutions: slots,
-    maxConcurrentLocalActivityExecutions: slots,
-    maxCachedWorkflows: slots,
+    maxConcurrentWorkflowTaskExecutions: temporalSlots,
+    maxConcurrentLocalActivityExecutions: temporalSlots,
+    maxCachedWorkflows: temporalSlots,
     // Well under the time after which the dispatcher takes over from a late timer.
     stickyQueueScheduleToStartTimeout: '2 seconds',
   });
   const ended = worker.run().catch((error: unknown) => log.error({ err: error }, 'the Temporal worker failed'));
   const dispatching = dispatcher.run();
+  const sweeping = setInterval(() => active.sweep(), SWEEP_EVERY_MS);
 
   return {
     ended,
@@ -97,10 +101,13 @@ async function runOn(connection: NativeConnection, parts: WorkerParts): Promise<
     async stop() {
       dispatcher.stop();
       await atMost(RECORD_WITHIN_MS, dispatching);
-      await atMost(RECORD_WITHIN_MS, held.release(held.all));
-      pacer.open();
-      await Promise.all([...held.all].flatMap(({ answer }) => answer ?? []));
-      await atMost(RECORD_WITHIN_MS, Promise.all([...held.all].flatMap(({ outcome }) => outcome ?? [])));
+      shared.close();
+      const attempts = [...active.all];
+      for (const attempt of attempts) attempt.giveBack();
+      // Only those that have sent are left, and a step that is run again joins the first.
+      await Promise.all(attempts.map((attempt) => attempt.send()));
+      await atMost(RECORD_WITHIN_MS, Promise.all(attempts.map(({ outcome }) => outcome)));
+      clearInterval(sweeping);
       if (worker.getState() === 'RUNNING') worker.shutdown();
       await atMost(
         CLOSE_WITHIN_MS,

@@ -22,7 +22,7 @@ export const delivery = z
     next_attempt_at: timestamp.nullable(),
     delivered_at: timestamp.nullable(),
     replay_of: z.string().nullable(),
-    workflow_id: z.string().nullable(),
+    workflow_id: z.string().nullable().describe('The Temporal workflow of its latest attempt.'),
     created_at: timestamp,
     updated_at: timestamp,
   })
@@ -50,6 +50,11 @@ export const attempt = z
       .enum(['http_status', 'timeout', 'dns', 'connection', 'tls', 'protocol', 'target_refused', 'auth'])
       .nullable(),
     response_excerpt: z.string().nullable().describe('Only for admin and support keys that have no tenant.'),
+    workflow_id: z
+      .string()
+      .nullable()
+      .describe("The Temporal workflow that made it: the delivery's id if it had its own. Null from before 0.2.0."),
+    run_id: z.string().nullable().describe('The run of that workflow.'),
   })
   .meta({ id: 'Attempt' });
 export type Attempt = z.infer<typeof attempt>;

@@ -19,9 +19,7 @@ export async function createApiKey(
     `WITH made AS (
        INSERT INTO hookwright.api_keys (${COLUMNS}, key_hash)
        VALUES (hookwright.new_id('key', hookwright.clock()), $1, $2, $3, $4, hookwright.clock(), $5) RETURNING ${COLUMNS}
-     ), audited AS (
-       INSERT INTO hookwright.audit_log (tenant, actor, action, subject) SELECT tenant, $6, 'api_key.created', id FROM made
-     ) TABLE made`,
+     ) SELECT made.* FROM made, hookwright.audit(tenant, $6, 'api_key.created', id)`,
     [role, tenant, description, expires_at, sha256(key), actor],
   );
   return { ...(made as ApiKey), key };
@@ -51,8 +49,7 @@ export function listApiKeys(db: Database, scope: Scope, query: PageQuery) {
 export async function deleteApiKey(db: Database, scope: Scope, id: string, actor: string): Promise<boolean> {
   const deleted = await db.rows(
     `WITH deleted AS (DELETE FROM hookwright.api_keys WHERE id = $1 AND ($2::text IS NULL OR tenant = $2) RETURNING *)
-     INSERT INTO hookwright.audit_log (tenant, actor, action, subject)
-     SELECT tenant, $3, 'api_key.deleted', id FROM deleted RETURNING id`,
+     SELECT hookwright.audit(tenant, $3, 'api_key.deleted', id) FROM deleted`,
     [id, scope.tenant, actor],
   );
   return deleted.length > 0;

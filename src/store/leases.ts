@@ -1,11 +1,13 @@
+import { randomBytes } from 'node:crypto';
 import type { Attempt, Delivery } from '../schemas/delivery.js';
 import type { Database } from './database.js';
-import { grouped } from './grouped.js';
+import { SQL_FILES } from './sql-files.js';
 
 /** A lease outlasts its attempt's timeout by this much. It is `lease_margin()` in SQL. */
 export const LEASE_MARGIN_MS = 10_000;
 
-export interface Grant extends Pick<
+/** The right to make a delivery's next attempt. */
+export interface Lease extends Pick<
   Delivery,
   'event_id' | 'endpoint_id' | 'tenant' | 'event_type' | 'kind' | 'attempt_count'
 > {
@@ -14,83 +16,74 @@ export interface Grant extends Pick<
   /** The worker slots that it takes. */
   weight: number;
   timeout_seconds: number;
-  /** Other deliveries are waiting for this attempt to end. */
-  awaited: boolean;
-  /** Its endpoint has a backlog. */
-  backlog: boolean;
+  /** How many requests its endpoint may have in flight now. */
+  concurrency: number;
+  /** The time between requests that its endpoint's `rate_limit` asks for. */
+  spacing_seconds: number | null;
+  /** Other deliveries cannot be claimed until this attempt is recorded. */
+  blocks_others: boolean;
+  /** The fencing token of its claim. */
+  token: string;
+  /** A `performance.now()` from before that claim was sent. */
+  claimedAt: number;
 }
 
-export interface Claim {
-  token: string;
-  most: number;
-  free: number;
-  /** Slots in use, by tenant. */
-  held: ReadonlyMap<string, number>;
+export interface ClaimRequest {
+  worker: string;
+  max_leases: number;
+  max_endpoints: number;
+  free_slots: number;
+  slots_by_tenant?: Record<string, number>;
+  /** How many leases the worker wants beyond an endpoint's concurrency. */
+  prefetch_by_endpoint?: Record<string, number>;
   /** The attempts made so far by each delivery whose workflow has woken. */
   timers?: Record<string, number>;
-  batchId?: string;
-  /** The most endpoints to serve with a backlog, and the most without. */
-  turns?: number;
-  /** Leases for endpoints with a backlog. If given, they are wanted on top of `most`. */
-  mostBacklog?: number;
-  mostRetries?: number;
+  /** The workflow that the deliveries link to while they are leased, unless they get their own. */
+  batch_id?: string;
 }
 
-export interface Claimed {
-  grants: Grant[];
-  /** Deliveries published to endpoints with a backlog, since anyone last claimed. */
-  joined_backlogs: number;
+/** Grants nothing once another release has installed its SQL, whose rules this process may not know. */
+export async function claim(db: Database, request: ClaimRequest): Promise<Lease[]> {
+  const [token, claimedAt] = [randomBytes(9).toString('base64url'), performance.now()];
+  const sql = 'SELECT hookwright.claim($1) FROM hookwright.schema_version WHERE checksum = $2';
+  const leases = (await db.value<Lease[] | undefined>(sql, [{ ...request, token }, SQL_FILES.checksum])) ?? [];
+  for (const lease of leases) Object.assign(lease, { token, claimedAt });
+  return leases;
 }
 
-export function claim(db: Database, wanted: Claim): Promise<Claimed> {
-  const { token, most, free, timers, batchId, turns, mostBacklog, mostRetries } = wanted;
-  const held = JSON.stringify(Object.fromEntries(wanted.held));
-  const values = [token, most, free, held, timers, batchId, turns, mostBacklog, mostRetries];
-  return db.value('SELECT hookwright.claim($1, $2, $3, $4, $5, $6, $7, $8, $9)', values);
+/** The leases are of one claim. */
+export async function linkOwnWorkflows(db: Database, leases: Lease[]) {
+  if (!leases[0]) return;
+  const values = [leases[0].token, leases.map((lease) => lease.endpoint_id), leases.map((lease) => lease.delivery_id)];
+  await db.rows('SELECT hookwright.link_own_workflows($1, $2, $3)', values);
 }
 
-export async function releaseLeases(db: Database, token: string, grants: Grant[]) {
-  const values = [token, grants.map((grant) => grant.endpoint_id), grants.map((grant) => grant.delivery_id)];
-  await db.rows('SELECT hookwright.release_leases($1, $2, $3)', values);
+const HAND_OVER = 'SELECT hookwright.hand_over_lease($1, $2, $3)';
+
+/** False if the lease cannot be left for another worker to adopt. */
+export async function offerLease(db: Database, deliveryId: string, token: string): Promise<boolean> {
+  return (await db.value(HAND_OVER, [deliveryId, token, null])) !== null;
 }
 
-export function handOverLeases(db: Database, workflowId: string, token: string, direction: 'offer' | 'adopt') {
-  return db.value<{ grants: Grant[]; age_ms: number | null }>('SELECT hookwright.hand_over_leases($1, $2, $3)', [
-    workflowId,
-    token,
-    direction === 'offer',
-  ]);
+export async function adoptLease(db: Database, deliveryId: string, token: string, worker: string) {
+  const askedAt = performance.now();
+  const lease = await db.value<(Lease & { age_ms: number }) | null>(HAND_OVER, [deliveryId, token, worker]);
+  return lease && { ...lease, token, claimedAt: askedAt - lease.age_ms };
 }
 
-export interface Message {
-  id: string;
-  payload: string;
-  traceparent: string | null;
-}
-
-export function readMessages(db: Database, eventIds: string[]): Promise<Message[]> {
-  return db.rows('SELECT id, payload, traceparent FROM hookwright.webhook_events WHERE id = ANY ($1)', [eventIds]);
-}
-
-export interface AttemptReport extends Partial<Omit<Attempt, 'started_at'>> {
+/** How a lease ended. Without a `number`, nothing was sent and no attempt is used. */
+export interface LeaseReport extends Partial<Omit<Attempt, 'started_at'>> {
   delivery_id: string;
   endpoint_id: string;
   token: string;
-  started_ms: number;
+  started_ms?: number;
+  /** Absent unless there is to be another attempt. */
   retry_seconds?: number;
-  /** A workflow's timer will ask for the retry. */
-  timed?: boolean;
 }
 
-/** Resolves to false if the report did not decide its delivery's state: the lease was gone, or it had ended. */
-export type Recorder = (report: AttemptReport) => Promise<boolean>;
-
-export function createRecorder(db: Database): Recorder {
-  return grouped(
-    async (reports: AttemptReport[]) => {
-      const ignored = await db.value<string[]>('SELECT hookwright.record_attempts($1)', [JSON.stringify(reports)]);
-      return reports.map(({ delivery_id }) => !ignored.includes(delivery_id));
-    },
-    () => 1 / 1000,
-  );
+/** Tells for each report whether it decided its delivery's state. */
+export async function recordAttempts(db: Database, reports: LeaseReport[]): Promise<boolean[]> {
+  const sql = 'SELECT hookwright.record_attempts($1)';
+  const undecided = new Set(await db.value<string[]>(sql, [JSON.stringify(reports)]));
+  return reports.map(({ delivery_id }) => !undecided.has(delivery_id));
 }

@@ -1,68 +1,121 @@
-import { readdir, readFile } from 'node:fs/promises';
+import { setTimeout as sleep } from 'node:timers/promises';
 import pg from 'pg';
 import { VERSION } from '../version.js';
-import type { Database } from './database.js';
+import { missingIndexes, readInstalled, refuseIfNewer } from './schema-state.js';
+import { SQL_FILES, type SqlFile, type SqlFiles } from './sql-files.js';
 
-const FOLDER = new URL('../../db/', import.meta.url);
+/** While an upgrade waits for a lock, the application's publishes wait behind it. So it gives up soon, and rests. */
+const LOCK_WAIT_MS = 100;
+const REST_MS = 1000;
+const GIVE_UP_AFTER_MS = 300_000;
+/** A lock was not available, a deadlock, or another process is building the same index. */
+const CONTENDED = ['55P03', '40P01', '42P07'];
 
-const migrationFiles = async () => (await readdir(FOLDER)).filter((name) => name.endsWith('.sql')).sort();
-
-async function connect(url: string): Promise<pg.Client> {
+async function connect(url: string) {
   try {
     const client = new pg.Client({ connectionString: url, connectionTimeoutMillis: 5000 }).on('error', () => undefined);
     await client.connect();
-    return client;
+    return {
+      rows: async <Row>(sql: string, values?: unknown[]) => (await client.query(sql, values)).rows as Row[],
+      close: () => client.end(),
+    };
   } catch (error) {
     const { message, code } = error as NodeJS.ErrnoException;
     throw new Error(`DATABASE_URL does not lead to a database: ${message || String(code)}`, { cause: error });
   }
 }
 
-/**
- * Applies what is missing, all or nothing, and returns how many files that was. A migration that older code
- * cannot run on raises `oldest_release`; any other lets an upgrade roll.
- */
-export async function migrate(url: string): Promise<number> {
-  const client = await connect(url);
-  try {
-    await client.query(`BEGIN; SELECT pg_advisory_xact_lock(hashtext('hookwright migrations'));
-      DO $$ BEGIN
-        IF current_setting('server_version_num')::int < 140000 OR getdatabaseencoding() <> 'UTF8' THEN
-          RAISE 'DATABASE_URL must lead to a UTF8 database on Postgres 14 or later.';
-        END IF;
-        IF to_regnamespace('hookwright') IS NULL THEN CREATE SCHEMA hookwright; END IF;
-        IF to_regclass('hookwright.schema_version') IS NULL THEN
-          CREATE TABLE hookwright.schema_version AS SELECT 0 AS migrations, '0.1.0' AS oldest_release;
-        END IF;
-      END $$;
-      SET LOCAL search_path = hookwright`);
-    const { rows } = await client.query<{ migrations: number }>('SELECT migrations FROM schema_version');
-    const missing = (await migrationFiles()).slice(rows[0]?.migrations);
-    for (const name of missing) await client.query(await readFile(new URL(name, FOLDER), 'utf8'));
-    if (missing.length > 0) {
-      await client.query('CALL pin_functions()');
-      await client.query('UPDATE schema_version SET migrations = migrations + $1', [missing.length]);
-    }
-    await client.query('COMMIT');
-    return missing.length;
-  } finally {
-    await client.end();
+type Session = Awaited<ReturnType<typeof connect>>;
+
+/** Throws if the database has run a file that this release lacks, or has in another form. */
+async function missingMigrations(db: Session, { migrations }: SqlFiles): Promise<SqlFile[]> {
+  const applied = await db.rows<Omit<SqlFile, 'text'>>('TABLE migrations');
+  for (const { name, checksum } of applied) {
+    if (migrations.some((file) => file.name === name && file.checksum === checksum)) continue;
+    throw new Error(`The database has run a migration ${name} that is not this build's. Use the build that ran it.`);
+  }
+  return migrations.filter((file) => !applied.some(({ name }) => name === file.name));
+}
+
+const noteApplied = (db: Session, file: SqlFile | undefined) =>
+  db.rows('INSERT INTO migrations VALUES ($1, $2) ON CONFLICT DO NOTHING', [file?.name, file?.checksum]);
+
+/** Changes the tables and replaces the functions, inside the caller's transaction. Returns how many migrations ran. */
+async function install(db: Session, files: SqlFiles): Promise<number> {
+  const installed = await readInstalled(db);
+  if (installed?.checksum === files.checksum) return 0;
+  refuseIfNewer(installed);
+
+  await db.rows(`
+    DO $$ BEGIN
+      IF current_setting('server_version_num')::int < 140000 OR getdatabaseencoding() <> 'UTF8' THEN
+        RAISE 'DATABASE_URL must lead to a UTF8 database on Postgres 14 or later.';
+      END IF;
+      IF to_regnamespace('hookwright') IS NULL THEN CREATE SCHEMA hookwright; END IF;
+    END $$;
+    SET LOCAL search_path = hookwright;
+    SET LOCAL lock_timeout = ${LOCK_WAIT_MS};
+    CREATE TABLE IF NOT EXISTS migrations (name text PRIMARY KEY, checksum text NOT NULL)`);
+  if (installed) {
+    // Every publish reads the settings first, so none is half way through a function while that is replaced.
+    await db.rows('LOCK TABLE settings');
+    await noteApplied(db, files.migrations[0]);
+  }
+
+  const missing = await missingMigrations(db, files);
+  for (const file of missing) {
+    await db.rows(file.text);
+    await noteApplied(db, file);
+  }
+  await db.rows(files.functions);
+  // Empty tables need not wait for the application's open transactions, as a concurrent build does.
+  if (!installed) for (const { statement } of files.indexes) await db.rows(statement.replace(' CONCURRENTLY', ''));
+  await db.rows('UPDATE schema_version SET oldest_release = $1, checksum = $2', [VERSION, files.checksum]);
+  return missing.length;
+}
+
+/** A build that was interrupted leaves an invalid index behind. So does one under way, which is left to finish. */
+async function buildIndexes(db: Session, files: SqlFiles) {
+  for (const { name, statement } of await missingIndexes(db, files)) {
+    const abandoned = await db.rows(
+      `SELECT FROM pg_index WHERE indexrelid = to_regclass($1) AND NOT indisvalid
+         AND indexrelid NOT IN (SELECT index_relid FROM pg_stat_progress_create_index WHERE index_relid IS NOT NULL)`,
+      [`hookwright.${name}`],
+    );
+    if (abandoned.length > 0) await db.rows(`DROP INDEX CONCURRENTLY IF EXISTS hookwright.${name}`);
+    await db.rows(statement);
   }
 }
 
-export type SchemaState = { ok: true; migrations: number } | { ok: false; message: string };
+export interface MigrateOptions {
+  /** Told once, if the upgrade has to wait. */
+  onWait?: (message: string) => void;
+  files?: SqlFiles;
+}
 
-export async function schemaState(db: Database): Promise<SchemaState> {
-  const exists = await db.value<boolean>(`SELECT to_regclass('hookwright.schema_version') IS NOT NULL`);
-  const [schema] = exists
-    ? await db.rows<{ migrations: number; oldest_release: string }>('SELECT * FROM hookwright.schema_version')
-    : [];
-  if (!schema || schema.migrations < (await migrationFiles()).length) {
-    return { ok: false, message: 'The database is not migrated. Run `hookwright migrate`.' };
+/** Brings the database up to this release, and returns how many migrations that took. Many may call it at once. */
+export async function migrate(url: string, { onWait, files = SQL_FILES }: MigrateOptions = {}): Promise<number> {
+  const db = await connect(url);
+  const giveUpAt = performance.now() + GIVE_UP_AFTER_MS;
+  const obstacle = 'an open transaction that uses the schema hookwright. pg_stat_activity shows it.';
+  let applied = 0;
+  try {
+    for (let tries = 1; ; tries++) {
+      try {
+        await db.rows(`BEGIN; SELECT pg_advisory_xact_lock(hashtext('hookwright migrations'))`);
+        applied += await install(db, files);
+        await db.rows('COMMIT');
+        await buildIndexes(db, files);
+        return applied;
+      } catch (error) {
+        if (!CONTENDED.includes((error as pg.DatabaseError).code ?? '')) throw error;
+        if (performance.now() > giveUpAt) throw new Error(`The upgrade gave up on ${obstacle}`, { cause: error });
+        if (tries === 1) onWait?.(`The upgrade is waiting for ${obstacle}`);
+        await db.rows('ROLLBACK');
+        await sleep(REST_MS);
+      }
+    }
+  } finally {
+    await db.close();
   }
-  if (VERSION.localeCompare(schema.oldest_release, 'en', { numeric: true }) < 0) {
-    const message = `The database needs Hookwright ${schema.oldest_release} or later, and this is ${VERSION}. Upgrade it.`;
-    return { ok: false, message };
-  }
-  return { ok: true, migrations: schema.migrations };
 }

@@ -2,9 +2,14 @@ import type { Attempt } from '../schemas/delivery.js';
 
 type ErrorCode = NonNullable<Attempt['error_code']>;
 
-export interface Failure {
+/** Why the sender itself could not make a connection. */
+export type SenderFault = 'proxy' | 'descriptors';
+
+export type FailureCode = ErrorCode | SenderFault;
+
+interface FailureWith<Code> {
   ok: false;
-  error_code: ErrorCode;
+  error_code: Code;
   /** A plain sentence. Tenants read it, so it holds no secret, URL path, internal address or response text. */
   error: string;
   status_code?: number;
@@ -13,7 +18,10 @@ export interface Failure {
   retry_after?: string;
 }
 
-export function fail(error_code: ErrorCode, error: string): Failure {
+export type SenderFailure = FailureWith<SenderFault>;
+export type Failure = FailureWith<ErrorCode> | SenderFailure;
+
+export function fail(error_code: FailureCode, error: string): Failure {
   return { ok: false, error_code, error };
 }
 
@@ -24,11 +32,11 @@ export function codeOf(error: unknown): string {
 }
 
 /** By the error's code, first match wins. Node's own messages name addresses, so they are never passed on. */
-const CAUSES: [RegExp, ErrorCode, string][] = [
+const CAUSES: [RegExp, FailureCode, string][] = [
   [/^ECONNREFUSED$/, 'connection', 'The connection was refused. Check that the server is running on that port.'],
   [/^(ENETUNREACH|EHOSTUNREACH|EADDRNOTAVAIL|EAFNOSUPPORT)$/, 'connection', 'There is no network route to the server.'],
   [/^(ECONNRESET|EPIPE|UND_ERR_SOCKET)$/, 'connection', 'The server closed the connection without answering.'],
-  [/^(EMFILE|ENFILE)$/, 'connection', 'The sender is out of sockets. Its operator should raise the open-file limit.'],
+  [/^(EMFILE|ENFILE)$/, 'descriptors', 'The process is out of sockets. Raise its open-file limit.'],
   [/^ETIMEDOUT$/, 'timeout', 'The server did not accept a connection in time. Check its firewall.'],
   [/^CERT_HAS_EXPIRED$/, 'tls', "The server's TLS certificate has expired. Renew it."],
   [/^CERT_NOT_YET_VALID$/, 'tls', "The server's TLS certificate is not valid yet."],

@@ -3,7 +3,7 @@ import type { Refusal } from '../target/index.js';
 import { basicAuthorization } from './credentials.js';
 import { within } from './deadline.js';
 import type { Post, Reply } from './exchange.js';
-import { fail, type Failure } from './failure.js';
+import { fail, type Failure, type FailureCode } from './failure.js';
 import type { Peer } from './route.js';
 
 export interface OAuth2 {
@@ -28,6 +28,8 @@ export interface Token {
 
 /** Attempts share one fetch, so it must not end with the deadline of whichever came first. */
 const MIN_FETCH_MS = 10_000;
+/** Failures of a token request that are not the token server's. */
+const KEPT_CODES: FailureCode[] = ['target_refused', 'proxy', 'descriptors'];
 const DEFAULT_LIFETIME_SECONDS = 300;
 const RENEW_EARLY_SECONDS = 60;
 
@@ -81,7 +83,7 @@ export class TokenSource {
       deadline,
       bodyWaitMs: Infinity,
     });
-    if (!reply.ok) return noToken(reply.error, reply.error_code === 'target_refused' ? 'target_refused' : 'auth');
+    if (!reply.ok) return noToken(reply.error, KEPT_CODES.includes(reply.error_code) ? reply.error_code : 'auth');
     if (reply.status >= 300) {
       return noToken(`The token server answered HTTP ${reply.status}. Check the token URL, credentials and scope.`);
     }
@@ -108,6 +110,6 @@ function formEncode(value: string): string {
 }
 
 /** Carries no status code: a token server's 410 or 429 says nothing about the endpoint. */
-function noToken(cause: string, code: 'auth' | 'target_refused' = 'auth'): Failure {
+function noToken(cause: string, code: FailureCode = 'auth'): Failure {
   return fail(code, `No OAuth2 token could be fetched. ${cause}`);
 }

@@ -6,6 +6,8 @@ import { basicAuthorization } from './credentials.js';
 import type { Dial } from './dial.js';
 import { codeOf, fail } from './failure.js';
 
+const PROXY_WANTS_CREDENTIALS = 407;
+
 /** Tunnels with CONNECT to the vetted address, so that the proxy never resolves the name for itself. */
 export function dialThroughProxy(proxyUrl: string, ca?: string): Dial {
   const proxy = URL.parse(proxyUrl);
@@ -23,14 +25,22 @@ export function dialThroughProxy(proxyUrl: string, ca?: string): Dial {
     const path = `${isIPv6(address) ? `[${address}]` : address}:${port}`;
     const headers = { host: path, connection: 'keep-alive', ...credentials };
     return request(proxy.origin, { method: 'CONNECT', path, headers, agent: false, ca, servername })
-      .on('error', (error) => done(fail('connection', `The egress proxy could not be reached (${codeOf(error)}).`)))
+      .on('error', (error) =>
+        done(
+          // Some proxies hang up to say that the receiver cannot be reached.
+          codeOf(error) === 'ECONNRESET'
+            ? fail('connection', 'The egress proxy closed the connection.')
+            : fail('proxy', `The egress proxy could not be reached (${codeOf(error)}).`),
+        ),
+      )
       .on('connect', ({ statusCode = 0 }, socket) => {
         if (statusCode >= 200 && statusCode < 300) {
           done({ ok: true, socket: socket.setNoDelay(), address });
           return;
         }
         socket.destroy();
-        done(fail('connection', `The egress proxy refused the connection with HTTP ${statusCode}.`));
+        const code = statusCode === PROXY_WANTS_CREDENTIALS ? 'proxy' : 'connection';
+        done(fail(code, `The egress proxy refused the connection with HTTP ${statusCode}.`));
       })
       .end();
   };

@@ -1,7 +1,7 @@
-import type { BatchResult, Lease } from '../activities/outcome.js';
+import type { BatchResult } from '../attempt/outcome.js';
 import { steps } from './steps.js';
 
-/** Many first attempts in one activity. The dispatcher gives each that fails a `deliverWebhook` of its own. */
-export function deliverBatch(lease: Lease): Promise<BatchResult> {
-  return steps.sendBatch(lease);
+/** Many attempts in one activity, which takes in what its worker claims. Their rows time any retries. */
+export function deliverBatch(): Promise<BatchResult> {
+  return steps.sendBatch();
 }

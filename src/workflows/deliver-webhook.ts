@@ -1,11 +1,11 @@
 import { sleep } from '@temporalio/workflow';
-import type { DeliveryResult, Lease } from '../activities/outcome.js';
+import type { DeliveryResult, LeaseRef } from '../attempt/outcome.js';
 import { steps } from './steps.js';
 
 const { validateTarget, signRequest, sendRequest, recordAttempt, claimRetry } = steps;
 
 /** One delivery, from the lease that the dispatcher claimed for it to its end. */
-export async function deliverWebhook(firstLease: Lease): Promise<DeliveryResult> {
+export async function deliverWebhook(firstLease: LeaseRef): Promise<DeliveryResult> {
   let lease = firstLease;
   for (;;) {
     if ((await validateTarget(lease)) === 'passed' && (await signRequest(lease)) === 'signed') {

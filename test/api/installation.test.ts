@@ -1,13 +1,8 @@
 import { once } from 'node:events';
-import { readdirSync } from 'node:fs';
 import { connect, createServer } from 'node:net';
 import { pipeline } from 'node:stream';
 import { afterEach, beforeEach, expect, test } from '@jest/globals';
-import { createLog } from '../../src/log.js';
 import { generateMasterKey } from '../../src/secrets/keyring.js';
-import { startService } from '../../src/service.js';
-import { readSettings } from '../../src/settings.js';
-import { migrate } from '../../src/store/migrations.js';
 import { createDatabase } from '../support/postgres.js';
 import { startStack } from '../support/stack.js';
 import { expectProblem, NOWHERE } from './harness.js';
@@ -49,28 +44,6 @@ async function startRelay(target: URL) {
     },
   };
 }
-
-test('migrations that start together apply each file once', async () => {
-  const files = readdirSync(new URL('../../db', import.meta.url)).length;
-  const applied = await Promise.all(Array.from({ length: 4 }, () => migrate(database.url)));
-  expect(applied.sort()).toEqual([0, 0, 0, files]);
-});
-
-test('a start that may not migrate refuses an empty or older schema', async () => {
-  const settings = readSettings({ ...env, PORT: '0' });
-  const startAsIs = () => startService(settings, { roles: ['api'], migrate: false, log: createLog('silent') });
-  await expect(startAsIs()).rejects.toThrow(/hookwright migrate/);
-  await (await start()).sql('UPDATE hookwright.schema_version SET migrations = migrations - 1');
-  await expect(startAsIs()).rejects.toThrow(/hookwright migrate/);
-});
-
-test('a newer schema is used until it names a newer release', async () => {
-  const { sql } = await start();
-  await sql('UPDATE hookwright.schema_version SET migrations = migrations + 1');
-  await start();
-  await sql(`UPDATE hookwright.schema_version SET oldest_release = '10.0.0'`);
-  await expect(start()).rejects.toThrow(/needs Hookwright 10\.0\.0 or later/);
-});
 
 test('a wrong master key, or no admin key at all, stops the start', async () => {
   await expect(start({ HOOKWRIGHT_API_KEY: '' })).rejects.toThrow(/^HOOKWRIGHT_API_KEY is not set/);

@@ -66,6 +66,10 @@ test('an operator adds an endpoint, reads why it fails, fixes the URL, replays a
   expect(await page.getByRole('link', { name: 'Open in Temporal' }).getAttribute('href')).toMatch(
     new RegExp(`^http://localhost:8233/namespaces/.+/workflows/${failed.workflow_id}$`),
   );
+  const [{ run_id }] = await api.deliveries.attempts(failed.id);
+  expect(await page.getByRole('link', { name: 'Its own workflow' }).first().getAttribute('href')).toMatch(
+    new RegExp(`/workflows/${failed.id}/${run_id}$`),
+  );
 
   await follow(page, 'Edit endpoint');
   await field(page, 'URL').fill(`${receiver.url}/hooks`);

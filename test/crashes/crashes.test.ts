@@ -2,12 +2,11 @@ import { once } from 'node:events';
 import { Agent, request } from 'node:http';
 import { expect, test } from '@jest/globals';
 import { Client, Connection } from '@temporalio/client';
-import { LANES } from '../../chaos/servers.js';
 import { LEASE_MARGIN_MS } from '../../src/store/leases.js';
 import { findPostgres } from '../support/postgres-programs.js';
 import { startPostgres } from '../support/postgres.js';
 import { until } from '../support/wait.js';
-import { staged, TEST_MS, type Scene } from './scene.js';
+import { LANES, staged, TEST_MS, type Scene } from './scene.js';
 
 const each = <Result>(scenes: Scene[], step: (scene: Scene, index: number) => Promise<Result>) =>
   Promise.all(scenes.map(step));
@@ -59,7 +58,7 @@ test.concurrent(
 test.concurrent(
   'on SIGTERM, a publish in flight is answered, and its kept-alive connection does not hold up the exit',
   staged(async ({ scene }) => {
-    const { first, env } = await scene('workflow');
+    const { first, env } = await scene('auto');
     const publishing = request(`${first.url}/events`, {
       method: 'POST',
       agent: new Agent({ keepAlive: true }),
@@ -84,17 +83,20 @@ test.concurrent(
   'a stall of Temporal does not save up a burst for a rate-limited endpoint',
   staged(async ({ scene, ownTemporal }) => {
     const temporal = await ownTemporal();
-    const { publish, receiver } = await scene('workflow', { temporal: temporal.address, endpoint: { rate_limit: 5 } });
-    await publish(60);
-    await receiver.waitFor(5);
+    const options = { temporal: temporal.address, endpoint: { rate_limit: 5 } };
+    const scenes = await Promise.all((['auto', 'workflow', 'batch'] as const).map((lane) => scene(lane, options)));
+    await each(scenes, ({ publish, receiver }) => publish(60).then(() => receiver.waitFor(5)));
     temporal.freeze();
-    const resumeAt = Date.now() + 4000;
+    const resumeAt = Date.now() + 2500;
     await until(() => Date.now() > resumeAt);
     temporal.resume();
 
-    const times = (await receiver.waitFor(40)).map(({ at }) => at).filter((at) => at > resumeAt);
-    const busiestSecond = Math.max(...times.map((from) => times.filter((at) => at >= from && at < from + 1000).length));
-    expect(busiestSecond).toBeLessThanOrEqual(2 * 5 + 1);
+    await each(scenes, async ({ receiver }) => {
+      const times = (await receiver.waitFor(40, 60_000)).map(({ at }) => at);
+      const counts = times.map((from) => times.filter((at) => at >= from && at < from + 1000).length);
+      // The way from the gate to this busy process takes a varying time.
+      expect(Math.max(...counts)).toBeLessThanOrEqual(5 + 2);
+    });
   }),
   TEST_MS,
 );
@@ -133,7 +135,6 @@ test.concurrent(
     const temporal = await ownTemporal();
     const scenes = await bothLanes({ temporal: temporal.address, endpoint: { retry_schedule: [0, 8] } });
     const asleep = await each(scenes, async (scene) => {
-      // In the batch lane, a delivery has a workflow of its own from its second attempt.
       scene.receiver.respondWith(({ headers }) => (headers['x-webhook-attempt'] === '3' ? 200 : 500));
       const ids = await scene.publish(3);
       await scene.receiver.waitFor(6);

@@ -1,5 +1,5 @@
 import { createClient } from '../../src/client/index.js';
-import { environment, LANES, startKillableTemporal, type Lane } from '../../chaos/servers.js';
+import { environment, startKillableTemporal, type Lane } from '../../chaos/servers.js';
 import { startHookwright, type ProcessOptions } from '../support/hookwright-process.js';
 import { createDatabase } from '../support/postgres.js';
 import { startReceiver } from '../support/receiver.js';
@@ -7,6 +7,8 @@ import { temporalAddress } from '../support/temporal.js';
 import { until } from '../support/wait.js';
 
 export const TEST_MS = 180_000;
+/** At these tests' rates, `auto` gives every delivery a workflow of its own. */
+export const LANES: Lane[] = ['auto', 'batch'];
 
 export type Scene = Awaited<ReturnType<typeof setScene>>;
 type CleanUp = (end: () => Promise<unknown>) => void;

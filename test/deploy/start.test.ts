@@ -8,7 +8,7 @@ const MAIN = fileURLToPath(new URL('../../dist/cli/main.js', import.meta.url));
 const parts = partsPerTest();
 
 test.each([
-  ['a bad setting', [], { HOOKWRIGHT_LANE: 'fast' }, 'HOOKWRIGHT_LANE must be workflow or batch'],
+  ['a bad setting', [], { HOOKWRIGHT_LANE: 'fast' }, 'HOOKWRIGHT_LANE must be auto, workflow or batch'],
   ['an old schema', ['--no-migrate'], {}, 'The database is not migrated. Run `hookwright migrate`.'],
 ])('serve ends with one line on %s', async (_, args, extra, message) => {
   const database = await createDatabase();

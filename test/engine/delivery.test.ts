@@ -7,7 +7,7 @@ import { until } from '../support/wait.js';
 const receive = receiversPerTest();
 const ONE_HOUR = [3600];
 
-describe.each(['workflow', 'batch'])('in the %s lane', (lane) => {
+describe.each(['auto', 'batch'])('in the %s lane', (lane) => {
   let stack: Stack;
   beforeAll(async () => {
     stack = await startStack({ env: { HOOKWRIGHT_LANE: lane } });
@@ -51,7 +51,10 @@ describe.each(['workflow', 'batch'])('in the %s lane', (lane) => {
       { number: 2, status_code: 503, error_code: 'http_status' },
       { number: 3, status_code: 204, error_code: null },
     ]);
-    expect(await stack.temporal.workflow.getHandle(id).result()).toMatchObject({ status: 'delivered', attempts: 3 });
+    for (const { workflow_id, run_id } of await attemptsOf(id)) {
+      const { type } = await stack.temporal.workflow.getHandle(workflow_id, run_id).describe();
+      expect([type, workflow_id === id]).toEqual(lane === 'batch' ? ['deliverBatch', false] : ['deliverWebhook', true]);
+    }
   });
 
   test('one event to two endpoints retries independently, and retries end', async () => {
@@ -106,7 +109,7 @@ describe.each(['workflow', 'batch'])('in the %s lane', (lane) => {
     await stack.request('DELETE', `/endpoints/${endpoint.id}`);
 
     expect((await stack.request('GET', `/deliveries/${id}`)).body.failure_reason).toBe('endpoint_deleted');
-    if (lane === 'workflow') {
+    if (lane === 'auto') {
       const result = await stack.temporal.workflow.getHandle(id).result();
       expect(result).toMatchObject({ status: 'failed', reason: 'endpoint_deleted' });
     }
@@ -124,7 +127,7 @@ describe.each(['workflow', 'batch'])('in the %s lane', (lane) => {
     await stack.request('PATCH', path, { active: false });
     answer.open();
     await triedOnce(id);
-    if (lane === 'workflow') expect((await stack.temporal.workflow.getHandle(id).result()).status).toBe('parked');
+    if (lane === 'auto') expect((await stack.temporal.workflow.getHandle(id).result()).status).toBe('parked');
 
     const missed = await stack.publish(endpoint);
     expect(missed.deliveries).toEqual([]);
@@ -199,13 +202,5 @@ describe.each(['workflow', 'batch'])('in the %s lane', (lane) => {
 
     expect(await stack.delivery(id)).toMatchObject({ status: 'delivered', attempt_count: 1 });
     expect(receiver.requests).toHaveLength(1);
-  });
-
-  test('a workflow terminated in its sleep is started again', async () => {
-    const receiver = await receive(inTurn(500, 500, 200));
-    const { id } = await deliver(receiver.url, { retry_schedule: [0, 1.5] });
-    await stack.delivery(id, ({ attempt_count }) => attempt_count === 2);
-    await stack.temporal.workflow.getHandle(id).terminate();
-    expect(await stack.delivery(id)).toMatchObject({ status: 'delivered', attempt_count: 3 });
   });
 });

@@ -7,7 +7,7 @@ import { until } from '../support/wait.js';
 const receive = receiversPerTest();
 const bodiesOf = (receiver) => receiver.requests.map(({ body }) => JSON.parse(body));
 
-describe.each(['workflow', 'batch'])('with two workers in the %s lane', (lane) => {
+describe.each(['auto', 'workflow', 'batch'])('with two workers in the %s lane', (lane) => {
   let stack: Stack;
   let second: Stack;
   beforeAll(async () => {

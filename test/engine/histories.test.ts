@@ -103,6 +103,13 @@ test('a retry that its endpoint has no room for parks the delivery and ends the 
   expect(stepsOf(await historyOf(id, 'parked')).at(-1)).toBe('claimRetry');
 });
 
+test('a workflow terminated in its sleep is started again', async () => {
+  const { id } = await deliver(inTurn(500, 500, 200), { retry_schedule: [0, 1.5] });
+  await stack.delivery(id, ({ attempt_count }) => attempt_count === 2);
+  await stack.temporal.workflow.getHandle(id).terminate();
+  expect(await stack.delivery(id)).toMatchObject({ status: 'delivered', attempt_count: 3 });
+});
+
 test('a target that fails validation is neither signed for nor sent to', async () => {
   const endpoint = await stack.register('https://unknown.example.com/', { max_retries: 1 });
   const { id } = (await stack.publish(endpoint)).deliveries[0];

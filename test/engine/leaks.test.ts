@@ -21,7 +21,7 @@ function textOf(value): string {
   return value && typeof value === 'object' ? Object.values(value).map(textOf).join('\n') : String(value);
 }
 
-describe.each(['workflow', 'batch'])('after deliveries, retries and errors in the %s lane', (lane) => {
+describe.each(['auto', 'batch'])('after deliveries, retries and errors in the %s lane', (lane) => {
   let stack: Stack;
   let secrets: string[];
   let histories: string;
@@ -81,7 +81,7 @@ describe.each(['workflow', 'batch'])('after deliveries, retries and errors in th
   });
 
   test('histories and logs hold no secret, signature, URL or payload', () => {
-    expect(histories).toContain('recordAttempt');
+    expect(histories).toContain(lane === 'batch' ? 'sendBatch' : 'recordAttempt');
     expect(logLines.join('')).toContain('attempt failed');
     expect(found(histories + logLines.join(''), [...secrets, PATH, PAYLOAD, 'unknown.example.com'])).toEqual([]);
   });

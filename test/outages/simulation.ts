@@ -2,7 +2,7 @@ import { afterAll, afterEach, beforeAll } from '@jest/globals';
 import { seededRandom } from '../../chaos/random.js';
 import { retryWait } from '../../src/retry/policy.js';
 import { openDatabase, type Database } from '../../src/store/database.js';
-import { claim, createRecorder, type Grant } from '../../src/store/leases.js';
+import { claim, recordAttempts, type Lease } from '../../src/store/leases.js';
 import { startStack, type Stack } from '../support/stack.js';
 
 export const [MINUTE, HOUR, DAY] = [60, 3600, 86_400];
@@ -25,7 +25,7 @@ const MOST_IDLE_CLAIMS = 20;
 
 export interface Request {
   event: string;
-  kind: Grant['kind'];
+  kind: Lease['kind'];
   /** Seconds since the endpoint was registered. */
   at: number;
   status: number;
@@ -50,7 +50,7 @@ export function useSimulation() {
     return answer.body;
   }
 
-  function attempt({ delivery_id, endpoint_id, event_id: event, kind, attempt_count }: Grant, token: string) {
+  function attempt({ delivery_id, endpoint_id, event_id: event, kind, attempt_count, token }: Lease) {
     const { endpoint, answer, requests, from } = receivers.get(endpoint_id);
     const status = answer({ event, kind, at: now - from });
     requests.push({ event, kind, at: now - from, status });
@@ -78,13 +78,11 @@ export function useSimulation() {
 
   /** Does all that falls due, up to a moment. */
   async function runUntil(end: number) {
-    const record = createRecorder(db);
     for (let idle = 0; ;) {
       now = await db.value<number>(JUMP, [end]);
-      const token = String(now);
-      const { grants } = await claim(db, { token, most: 48, free: 2048, held: new Map() });
-      await Promise.all(grants.map((grant) => record(attempt(grant, token))));
-      idle = grants.length > 0 ? 0 : idle + 1;
+      const leases = await claim(db, { worker: 'simulated', max_leases: 48, max_endpoints: 48, free_slots: 2048 });
+      if (leases.length > 0) await recordAttempts(db, leases.map(attempt));
+      idle = leases.length > 0 ? 0 : idle + 1;
       if (idle > 0 && now >= end - 1e-5) return;
       if (idle > MOST_IDLE_CLAIMS) throw new Error('The claim keeps being called for, and grants nothing.');
     }

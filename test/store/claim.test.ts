@@ -1,7 +1,7 @@
-import { randomUUID } from 'node:crypto';
 import { afterAll, beforeAll, beforeEach, expect, test } from '@jest/globals';
+import { unsentReport } from '../../src/attempt/report.js';
 import { openDatabase, type Database } from '../../src/store/database.js';
-import { claim, createRecorder, releaseLeases } from '../../src/store/leases.js';
+import { claim, offerLease, recordAttempts } from '../../src/store/leases.js';
 import { realPostgres } from '../support/postgres.js';
 import { startStack, type Stack } from '../support/stack.js';
 import { until } from '../support/wait.js';
@@ -16,7 +16,7 @@ beforeAll(async () => {
 });
 beforeEach(() =>
   stack.sql(`TRUNCATE hookwright.pending_deliveries, hookwright.leases, hookwright.wakes;
-    UPDATE hookwright.endpoint_states SET next_at = NULL, backlogged = false`),
+    UPDATE hookwright.endpoint_states SET next_at = NULL`),
 );
 afterAll(async () => {
   await db.close();
@@ -26,21 +26,34 @@ afterAll(async () => {
 const fill = ({ tenant }, count: number, payload = '1') =>
   db.rows(`SELECT count(hookwright.publish('a', $3, $1)) FROM generate_series(1, $2)`, [tenant, count, payload]);
 
-async function take(most: number, options = {}) {
-  const token = randomUUID();
-  const { grants } = await claim(db, { token, most, free: 2048, held: new Map(), ...options });
-  return grants.map((grant) => ({ ...grant, token }));
-}
+const take = (max_leases: number, options = {}) =>
+  claim(db, { worker: 'a', max_leases, max_endpoints: max_leases, free_slots: 2048, ...options });
 
-function record(grants, status_code = 200, retry_seconds?: number) {
-  const write = createRecorder(db);
+function reportOf(lease, status_code = 200, retry_seconds?: number) {
   const error_code = status_code === 200 ? null : 'http_status';
   const facts = { url: URL, started_ms: Date.now(), duration_ms: 1, status_code, error_code, retry_seconds };
-  return Promise.all(grants.map((grant) => write({ ...grant, ...facts, number: grant.attempt_count + 1 })));
+  return { ...lease, ...facts, number: lease.attempt_count + 1 };
 }
 
-const countBy = (grants, field) =>
-  grants.reduce((counts, grant) => ({ ...counts, [grant[field]]: (counts[grant[field]] ?? 0) + 1 }), {});
+const record = (leases, status_code?: number, retry_seconds?: number) =>
+  recordAttempts(
+    db,
+    leases.map((lease) => reportOf(lease, status_code, retry_seconds)),
+  );
+
+/** Claims until the worker gets no more, as it would if none of its requests ended. */
+async function takeAll(slots: number, options = {}) {
+  const leases = [];
+  for (;;) {
+    const free_slots = slots - leases.length;
+    const more = await take(48, { free_slots, slots_by_tenant: countBy(leases, 'tenant'), ...options });
+    if (more.length === 0) return leases;
+    leases.push(...more);
+  }
+}
+
+const countBy = (leases, field) =>
+  leases.reduce((counts, lease) => ({ ...counts, [lease[field]]: (counts[lease[field]] ?? 0) + 1 }), {});
 
 async function registerMany(count: number) {
   const { tenant } = await stack.register(URL);
@@ -51,17 +64,17 @@ async function registerMany(count: number) {
 test('claimers that race never pass max_concurrency or share a delivery', async () => {
   await fill(await stack.register(URL, { max_concurrency: 5 }), 100);
   for (let round = 0; round < 10; round++) {
-    const grants = (await Promise.all(Array.from({ length: 8 }, () => take(50)))).flat();
-    expect(new Set(grants.map(({ delivery_id }) => delivery_id)).size).toBe(5);
-    expect(grants).toHaveLength(5);
-    await record(grants);
+    const leases = (await Promise.all(Array.from({ length: 8 }, () => take(50)))).flat();
+    expect(new Set(leases.map(({ delivery_id }) => delivery_id)).size).toBe(5);
+    expect(leases).toHaveLength(5);
+    await record(leases);
   }
 });
 
 test('endpoints are served in turn', async () => {
   await fill(await registerMany(12), 20);
-  const grants = [...(await take(4)), ...(await take(4)), ...(await take(4))];
-  expect(Object.values(countBy(grants, 'endpoint_id'))).toEqual(Array(12).fill(1));
+  const leases = [...(await take(4)), ...(await take(4)), ...(await take(4))];
+  expect(Object.values(countBy(leases, 'endpoint_id'))).toEqual(Array(12).fill(1));
 });
 
 test("a tenant does not wait behind another's many endpoints", async () => {
@@ -75,78 +88,71 @@ test("a tenant does not wait behind another's many endpoints", async () => {
 test('endpoints that hang leave slots for another endpoint of their tenant, and for another tenant', async () => {
   const hanging = await registerMany(10);
   await fill(hanging, 40);
-  const held = new Map([[hanging.tenant, 0]]);
-  const takeWithin = (capacity: number) => take(48, { free: capacity - held.get(hanging.tenant), held });
-  for (let grants; (grants = await takeWithin(100)).length > 0;)
-    held.set(hanging.tenant, held.get(hanging.tenant) + grants.length);
-  expect(held.get(hanging.tenant)).toBeGreaterThan(50);
-  expect(held.get(hanging.tenant)).toBeLessThan(75);
+  const { length: held } = await takeAll(100);
+  expect(held).toBeGreaterThan(50);
+  expect(held).toBeLessThan(75);
 
   const newcomers = [await stack.register(URL, hanging), await stack.register(URL)];
   for (const endpoint of newcomers) await fill(endpoint, 1);
-  expect(Object.keys(countBy(await takeWithin(100), 'endpoint_id')).sort()).toEqual(newcomers.map(({ id }) => id));
+  const leases = await take(48, { free_slots: 100 - held, slots_by_tenant: { [hanging.tenant]: held } });
+  expect(Object.keys(countBy(leases, 'endpoint_id')).sort()).toEqual(newcomers.map(({ id }) => id));
 });
 
-test('a claim holds no more retries than asked for, and they keep no first attempt waiting', async () => {
-  await fill(await stack.register(URL), 9);
+test('an endpoint gets as large a share of a second worker as of the first', async () => {
+  await fill(await stack.register(URL, { max_concurrency: 1000 }), 500);
+  const first = await takeAll(100, { worker: 'a' });
+  expect(first.length).toBeGreaterThan(30);
+  expect(await takeAll(100, { worker: 'b' })).toHaveLength(first.length);
+});
+
+test("due retries at an endpoint's head are claimed with the first attempts behind them", async () => {
+  const endpoint = await stack.register(URL);
+  await fill(endpoint, 9);
   await record(await take(100), 500, 0);
-  await fill(await stack.register(URL), 5);
-  expect(countBy(await take(100, { mostRetries: 2 }), 'attempt_count')).toEqual({ 0: 5, 1: 2 });
+  await fill(endpoint, 5);
+  expect(countBy(await take(100), 'attempt_count')).toEqual({ 0: 5, 1: 9 });
 });
 
-test('an endpoint has a backlog from when over 50 are waiting, until none is', async () => {
-  const endpoint = await stack.register(URL);
-  async function sent(count: number) {
-    await fill(endpoint, count);
-    const all = [];
-    for (let grants; (grants = await take(20)).length > 0; await record(grants)) all.push(...grants);
-    return countBy(all, 'backlog');
+test('only a worker that holds all of its leases may prefetch past the concurrency, and it cannot offer them', async () => {
+  const endpoint = await stack.register(URL, { max_concurrency: 4 });
+  const prefetching = (worker) => take(100, { worker, prefetch_by_endpoint: { [endpoint.id]: 10 } });
+  await fill(endpoint, 100);
+  const first = await prefetching('a');
+  expect(first).toHaveLength(14);
+  expect(await offerLease(db, first[0].delivery_id, first[0].token)).toBe(false);
+
+  await record(first.splice(4));
+  expect(await prefetching('b')).toEqual([]);
+  await record(first.splice(1));
+  const second = await prefetching('b');
+  expect(second).toHaveLength(3);
+  await record(second.splice(1));
+  expect(await prefetching('a')).toHaveLength(2);
+  expect(await offerLease(db, first[0].delivery_id, first[0].token)).toBe(true);
+});
+
+test('of the results in one record, the last tells the health, and a 410 counts wherever it stands', async () => {
+  async function healthAfter(...statuses) {
+    const endpoint = await stack.register(URL);
+    await fill(endpoint, statuses.length);
+    const leases = (await take(100)).filter(({ endpoint_id }) => endpoint_id === endpoint.id);
+    await recordAttempts(
+      db,
+      leases.map((lease, n) => reportOf(lease, statuses[n], statuses[n] === 200 ? undefined : 3600)),
+    );
+    return (await stack.request('GET', `/endpoints/${endpoint.id}`)).body.health;
   }
-  expect(await sent(50)).toEqual({ false: 50 });
-  expect(await sent(51)).toEqual({ true: 51 });
-  expect(await sent(1)).toEqual({ false: 1 });
-});
-
-test('a backlog may grow little by little', async () => {
-  const endpoint = await stack.register(URL);
-  await fill(endpoint, 30);
-  expect(await take(1)).toMatchObject([{ backlog: false }]);
-  await fill(endpoint, 30);
-  expect(await take(1)).toMatchObject([{ backlog: true }]);
-});
-
-test("over 250 deliveries at once to a tenant are backlogs, however few are each endpoint's", async () => {
-  const [flooded, busy] = [await registerMany(10), await registerMany(10)];
-  await Promise.all([fill(flooded, 26), fill(busy, 25)]);
-  const tenantsOf = async (most, mostBacklog) => Object.keys(countBy(await take(most, { mostBacklog }), 'tenant'));
-  expect(await tenantsOf(20, 0)).toEqual([busy.tenant]);
-  expect(await tenantsOf(0, 20)).toEqual([flooded.tenant]);
-});
-
-test("backlogs get only what is asked for them, and take none of the others' turns", async () => {
-  await fill(await registerMany(8), 60);
-  expect(await take(12, { mostBacklog: 0 })).toEqual([]);
-  await fill(await stack.register(URL), 3);
-  expect(countBy(await take(1, { mostBacklog: 0 }), 'backlog')).toEqual({ false: 1 });
-  expect(countBy(await take(1, { mostBacklog: 4 }), 'backlog')).toEqual({ false: 1, true: 4 });
-  expect(countBy(await take(0, { mostBacklog: 4 }), 'backlog')).toEqual({ true: 4 });
+  expect(await healthAfter(500, 200, 500, 200)).toBe('healthy');
+  expect(await healthAfter(200, 500, 200, 500)).toBe('failing');
+  expect(await healthAfter(429, 200)).toBe('healthy');
+  expect(await healthAfter(410, 200)).toBe('disabled');
 });
 
 test('with one turn in each claim, the tenant that has waited longest is not passed over for good', async () => {
   for (let tenants = 0; tenants < 3; tenants++) await fill(await stack.register(URL, { max_concurrency: 100 }), 100);
-  const grants = [];
-  while (grants.length < 40) grants.push(...(await take(0, { mostBacklog: 1 })));
-  expect(Object.keys(countBy(grants, 'tenant'))).toHaveLength(3);
-});
-
-test('a claim tells once how many deliveries have joined backlogs', async () => {
-  const joined = async () =>
-    (await claim(db, { token: 't', most: 10, mostBacklog: 0, free: 2048, held: new Map() })).joined_backlogs;
-  const flooded = await stack.register(URL);
-  await fill(flooded, 60);
-  expect(await joined()).toBe(0);
-  await Promise.all([fill(flooded, 7), fill(flooded, 2), fill(await stack.register(URL), 5)]);
-  expect([await joined(), await joined()]).toEqual([9, 0]);
+  const leases = [];
+  while (leases.length < 40) leases.push(...(await take(1)));
+  expect(Object.keys(countBy(leases, 'tenant'))).toHaveLength(3);
 });
 
 test('a batch that would make over 250,000 deliveries is refused, and queues none', async () => {
@@ -158,15 +164,15 @@ test('a batch that would make over 250,000 deliveries is refused, and queues non
 
 test('large payloads take more slots, so a claim fits in memory', async () => {
   await fill(await stack.register(URL, { max_concurrency: 1000 }), 40, JSON.stringify('x'.repeat(1_000_000)));
-  const grants = await take(1000, { free: 1000 });
-  expect(grants[0].weight).toBe(31);
-  expect(grants.length * 31).toBeLessThanOrEqual(500);
+  const leases = await take(1000, { free_slots: 1000 });
+  expect(leases[0].weight).toBe(31);
+  expect(leases.length * 31).toBeLessThanOrEqual(500);
 });
 
 test.each([429, 502, 504])('%d halves the concurrency, and successes bring it back', async (status) => {
   await fill(await stack.register(URL, { max_concurrency: 8 }), 200);
   const [first, ...others] = await take(100);
-  await releaseLeases(db, first.token, others);
+  await recordAttempts(db, others.map(unsentReport));
   await record([first], status, 3600);
 
   const sizes = [];
@@ -181,9 +187,9 @@ test('an expired lease is claimed again using no attempt, and its old holder can
   const stale = await take(10);
   expect(await take(10)).toEqual([]);
   await db.rows(`UPDATE hookwright.leases SET expires_at = now()`);
-  await db.rows(`SELECT hookwright.rouse($1)`, [stale[0].endpoint_id]);
+  await db.rows(`SELECT hookwright.wake_endpoint($1)`, [stale[0].endpoint_id]);
 
-  const fresh = await until(() => take(10).then((grants) => grants.length > 0 && grants));
+  const fresh = await until(() => take(10).then((leases) => leases.length > 0 && leases));
   expect(fresh).toMatchObject([{ delivery_id: stale[0].delivery_id, attempt_count: 0 }]);
   expect(await record(stale, 500, 1)).toEqual([false]);
   expect(await record(fresh)).toEqual([true]);
@@ -196,8 +202,10 @@ test('an expired lease is claimed again using no attempt, and its old holder can
   // One connection, so that the plans made while the tables were tiny are the ones in use later.
   const one = openDatabase(stack.databaseUrl, 1);
   async function buffersOfClaim() {
-    const explain = `EXPLAIN (ANALYZE, BUFFERS, FORMAT JSON) SELECT hookwright.claim('t', 10, 2048)`;
-    const [{ Plan }] = await one.value(explain);
+    const request = { worker: 'a', token: 't', max_leases: 10, max_endpoints: 10, free_slots: 2048 };
+    const [{ Plan }] = await one.value('EXPLAIN (ANALYZE, BUFFERS, FORMAT JSON) SELECT hookwright.claim($1)', [
+      request,
+    ]);
     return Plan['Shared Hit Blocks'] + Plan['Shared Read Blocks'];
   }
   await one.rows('VACUUM ANALYZE');

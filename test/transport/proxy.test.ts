@@ -54,7 +54,7 @@ test('a proxy that refuses, or is down, fails the attempt and is not bypassed', 
   const { attempt, proxy, receiver, url } = await setUp({ decide: () => 407 });
   expect(await attempt(url)).toEqual({
     ok: false,
-    error_code: 'connection',
+    error_code: 'proxy',
     error: 'The egress proxy refused the connection with HTTP 407.',
   });
   await proxy.close();

@@ -6,7 +6,6 @@ import { useSession } from '../../state/session.js';
 import { useLoad } from '../../state/use-load.js';
 import { Action, DialogAction } from '../../ui/actions.js';
 import { Copyable } from '../../ui/copy.js';
-import { Icon } from '../../ui/icon.js';
 import { Card, Facts, Page } from '../../ui/layout.js';
 import { LoadedPage } from '../../ui/loaded.js';
 import { EventPayload } from '../events/payload.js';
@@ -14,6 +13,7 @@ import { paceOf } from './table.js';
 import { Timeline } from './timeline.js';
 import { Verdict } from './verdict.js';
 import { KINDS } from './wording.js';
+import { useWorkflowLink } from './workflow-link.js';
 
 async function loadStory(client: Client, id: string) {
   const delivery = await client.deliveries.get(id);
@@ -89,18 +89,9 @@ const linkTo = (collection: string, id: string | null) =>
   );
 
 function Details({ delivery }: { delivery: Delivery }) {
-  const { me, can } = useSession();
+  const { can } = useSession();
   const { id, event_id, endpoint_id, tenant, replay_of, workflow_id, created_at } = delivery;
-  const workflow = me.temporal_workflows_url && workflow_id && (
-    <a
-      class="copyable"
-      href={`${me.temporal_workflows_url}/${encodeURIComponent(workflow_id)}`}
-      target="_blank"
-      rel="noreferrer"
-    >
-      Open in Temporal <Icon name="link" />
-    </a>
-  );
+  const workflowLink = useWorkflowLink();
   return (
     <Card title="Details">
       <Facts
@@ -111,7 +102,7 @@ function Details({ delivery }: { delivery: Delivery }) {
           'Replay of': linkTo('deliveries', replay_of),
           Tenant: can.seeAllTenants && tenant,
           Created: fullTime(created_at),
-          Workflow: workflow,
+          Workflow: workflowLink('Open in Temporal', workflow_id),
         }}
       />
     </Card>

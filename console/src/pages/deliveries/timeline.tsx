@@ -4,9 +4,15 @@ import { Icon } from '../../ui/icon.js';
 import { Empty } from '../../ui/layout.js';
 import { Time } from '../../ui/time.js';
 import { headline } from './wording.js';
+import { useWorkflowLink } from './workflow-link.js';
 
-function Step({ attempt }: { attempt: Attempt }) {
-  const { number, url, started_at, duration_ms, error, error_code, response_excerpt } = attempt;
+function Step({ attempt, deliveryId }: { attempt: Attempt; deliveryId: string }) {
+  const { number, url, started_at, duration_ms, error, error_code, response_excerpt, workflow_id, run_id } = attempt;
+  const link = useWorkflowLink()(
+    workflow_id === deliveryId ? 'Its own workflow' : 'Shared workflow',
+    workflow_id,
+    run_id,
+  );
   const tone = error_code === null ? 'good' : 'bad';
   return (
     <li class={tone}>
@@ -27,6 +33,7 @@ function Step({ attempt }: { attempt: Attempt }) {
             {response_excerpt}
           </pre>
         )}
+        {link && <small>{link}</small>}
       </div>
     </li>
   );
@@ -38,7 +45,7 @@ export function Timeline({ delivery, attempts }: { delivery: Delivery; attempts:
   return (
     <ol class="timeline">
       {attempts.map((attempt) => (
-        <Step key={attempt.number} attempt={attempt} />
+        <Step key={attempt.number} attempt={attempt} deliveryId={delivery.id} />
       ))}
       {status === 'pending' && (
         <li class="waiting">

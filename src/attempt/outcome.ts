@@ -1,9 +1,16 @@
 import type { Attempt, Delivery } from '../schemas/delivery.js';
+import type { Answer, SenderFailure, SenderFault } from '../transport/index.js';
 
-/** What a workflow knows of its work: its own id, which is the delivery's or the batch's, and the claim's token. */
-export interface Lease {
+/** A workflow's argument: its own id, which is the delivery's, and the fencing token of its lease. */
+export interface LeaseRef {
   id: string;
   token: string;
+}
+
+/** The Temporal run that makes an attempt. */
+export interface WorkflowRun {
+  workflowId: string;
+  runId: string;
 }
 
 /** This worker holds no such lease, so the step does nothing. */
@@ -11,13 +18,32 @@ export type NoLease = 'no_lease';
 
 export type ErrorCode = NonNullable<Attempt['error_code']>;
 
+/** `seal`: no master key opens the endpoint's secrets. `exception`: a step threw. */
+export type OurFault = SenderFault | 'seal' | 'database' | 'workflow_start' | 'exception';
+
+/** The receiver's failures and those of the endpoint's settings use an attempt. Ours use none, and open no breaker. */
+export const BLAME = {
+  http_status: 'receiver',
+  timeout: 'receiver',
+  dns: 'receiver',
+  connection: 'receiver',
+  tls: 'receiver',
+  protocol: 'receiver',
+  target_refused: 'endpoint',
+  auth: 'endpoint',
+  proxy: 'ours',
+  descriptors: 'ours',
+} as const satisfies Record<ErrorCode | SenderFault, string>;
+
+export const isOurs = (answer: Answer): answer is SenderFailure => !answer.ok && BLAME[answer.error_code] === 'ours';
+
 export type Outcome = { attempts: number; last_status: number | null } & (
   | { status: 'delivered' }
   | { status: 'failed'; reason: NonNullable<Delivery['failure_reason']> | 'erased' }
   | { status: 'retrying'; wait_ms: number }
 );
 
-/** `parked`: the endpoint has no room for the retry, or a backlog. It waits as a row, and this id is started again. */
+/** `parked`: the next attempt cannot be made now. The delivery waits as a row, and a later claim takes it up. */
 export type DeliveryResult = Exclude<Outcome, { status: 'retrying' }> | { status: 'parked'; attempts: number };
 
 export type BatchResult = Record<Outcome['status'] | 'unsent', number>;

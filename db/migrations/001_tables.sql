@@ -1,40 +1,7 @@
--- Two rules hold throughout.
---
--- Locks. Whoever changes an endpoint, its pending deliveries, its leases or what it is owed first locks its row in
--- endpoint_states: several in id order, or with SKIP LOCKED. Publishing only inserts, and locks nothing.
---
--- Plans. Queue tables swing between empty and huge faster than statistics follow, so functions leave the planner no
--- choice (see pin_functions): a table is read through `= ANY(keys)` or a subquery fenced by LIMIT or OFFSET 0.
--- List indexes hold `id COLLATE "POSIX"`, which sorts as "C" does, so neither kind of index can stand in for the other.
+-- The tables of release 0.1.0. A database that it made counts as having run this file.
 
--- Runs after each round of migrations.
-CREATE PROCEDURE pin_functions() LANGUAGE plpgsql AS $$
-DECLARE
-  routine regprocedure;
-BEGIN
-  REVOKE ALL ON ALL ROUTINES IN SCHEMA hookwright FROM PUBLIC;
-  FOR routine IN SELECT p.oid FROM pg_proc p JOIN pg_language l ON l.oid = p.prolang
-    WHERE p.pronamespace = 'hookwright'::regnamespace AND l.lanname = 'plpgsql'
-      AND p.prokind = 'f' AND p.provolatile = 'v'
-  LOOP
-    EXECUTE format('ALTER FUNCTION %s SET search_path = hookwright, pg_temp SET plan_cache_mode = force_generic_plan
-      SET enable_seqscan = off SET enable_bitmapscan = off SET enable_sort = off SET enable_nestloop = off
-      SET enable_mergejoin = off SET jit = off', routine);
-  END LOOP;
-END $$;
-
-CREATE FUNCTION clock() RETURNS timestamptz LANGUAGE sql VOLATILE RETURN clock_timestamp();
-
--- An id is a prefix, 13 hex digits of microseconds and 11 random ones, so a span of time is a range of ids.
-CREATE FUNCTION first_id_at(prefix text, moment timestamptz) RETURNS text LANGUAGE sql STABLE
-RETURN prefix || '_'
-  || lpad(to_hex(least((extract(epoch FROM moment) * 1000000)::bigint, (1::bigint << 52) - 1)), 13, '0');
-
-CREATE FUNCTION new_id(prefix text, moment timestamptz) RETURNS text LANGUAGE sql VOLATILE
-RETURN first_id_at(prefix, moment) || lpad(to_hex(floor(random() * 2::float8 ^ 44)::bigint), 11, '0');
-
-CREATE FUNCTION rfc3339(moment timestamptz) RETURNS text LANGUAGE sql STABLE
-RETURN to_char(moment AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.MS"Z"');
+-- That release reads `migrations` to see that it has nothing to apply, and then obeys `oldest_release`.
+CREATE TABLE schema_version AS SELECT 8 AS migrations, '0.1.0' AS oldest_release;
 
 -- The settings that SQL needs. Each start writes them.
 CREATE TABLE settings (
@@ -97,7 +64,7 @@ CREATE TABLE endpoint_states (
   next_at timestamptz, -- when the claim should look at this endpoint
   floor_at timestamptz, -- no pending delivery is due earlier; lets scans skip dead index entries
   waiting boolean NOT NULL DEFAULT false, -- a finished attempt may let another go
-  backlogged boolean NOT NULL DEFAULT false, -- see backlog_size
+  backlogged boolean NOT NULL DEFAULT false,
   paced_until timestamptz, -- the rate limit's next free moment
   slowed_to real, -- a lower max_concurrency, after 429, 502 or 504
   failing_since timestamptz,
@@ -248,13 +215,13 @@ CREATE TABLE event_types (
 );
 
 CREATE TABLE audit_log (
-  id text COLLATE "C" PRIMARY KEY DEFAULT new_id('aud', clock()),
+  id text COLLATE "C" PRIMARY KEY,
   tenant text COLLATE "C",
   actor text NOT NULL,
   action text NOT NULL,
   subject text COLLATE "C" NOT NULL,
   fields text[] NOT NULL DEFAULT '{}',
-  created_at timestamptz NOT NULL DEFAULT clock()
+  created_at timestamptz NOT NULL
 );
 CREATE INDEX ON audit_log (tenant, id COLLATE "POSIX");
 CREATE INDEX ON audit_log (subject, id COLLATE "POSIX");
@@ -262,14 +229,25 @@ CREATE INDEX ON audit_log (subject, id COLLATE "POSIX");
 -- Tenants whose history up to a moment is being erased, in steps.
 CREATE TABLE erasures (tenant text COLLATE "C" PRIMARY KEY, up_to timestamptz NOT NULL);
 
-CREATE FUNCTION lock_endpoints(ids text[]) RETURNS void LANGUAGE plpgsql AS $$
-BEGIN
-  PERFORM FROM endpoint_states WHERE endpoint_id = ANY (ids) ORDER BY endpoint_id FOR NO KEY UPDATE;
-END $$;
+CREATE TYPE new_event AS (
+  event_type text,
+  payload text,
+  tenant text,
+  idempotency_key text,
+  ordering_key text,
+  traceparent text,
+  only_endpoint_id text,
+  origin text -- null for the application's events, else 'test' or 'system'
+);
 
--- Has the claim look at a locked endpoint. `due` is the due_at of a delivery that was just added or brought forward.
-CREATE FUNCTION rouse(endpoint text, due timestamptz DEFAULT NULL) RETURNS void LANGUAGE plpgsql AS $$
-BEGIN
-  UPDATE endpoint_states SET next_at = least(next_at, clock()), floor_at = least(floor_at, due)
-  WHERE endpoint_id = endpoint;
-END $$;
+CREATE TYPE new_delivery AS (
+  event_id text,
+  endpoint_id text,
+  tenant text,
+  event_type text,
+  weight int,
+  ordering_key text, -- null unless the endpoint is ordered
+  kind text,
+  replay_of text,
+  created_at timestamptz
+);

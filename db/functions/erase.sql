@@ -1,6 +1,6 @@
 -- Erasing, on request and by age. Each call is one small step.
 
-CREATE FUNCTION erase_deliveries(ids text[]) RETURNS void LANGUAGE plpgsql AS $$
+CREATE OR REPLACE FUNCTION erase_deliveries(ids text[]) RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
   endpoints text[] := ARRAY(SELECT DISTINCT endpoint_id FROM webhook_deliveries WHERE id = ANY (ids));
 BEGIN
@@ -11,16 +11,18 @@ BEGIN
   DELETE FROM webhook_deliveries WHERE id = ANY (ids);
 END $$;
 
-CREATE FUNCTION erase_event(event text, actor text) RETURNS void LANGUAGE plpgsql AS $$
+CREATE OR REPLACE FUNCTION erase_event(event text, actor text) RETURNS void LANGUAGE plpgsql AS $$
+DECLARE
+  owner text;
 BEGIN
   PERFORM lock_endpoints(ARRAY(SELECT endpoint_id FROM webhook_deliveries WHERE event_id = event));
-  WITH erased AS (DELETE FROM webhook_events WHERE id = event RETURNING tenant)
-  INSERT INTO audit_log (tenant, actor, action, subject) SELECT tenant, actor, 'event.erased', event FROM erased;
+  DELETE FROM webhook_events WHERE id = event RETURNING tenant INTO owner;
+  PERFORM audit(owner, actor, 'event.erased', event) WHERE FOUND;
   PERFORM erase_deliveries(ARRAY(SELECT id FROM webhook_deliveries WHERE event_id = event));
 END $$;
 
 -- Returns whether there is more to do.
-CREATE FUNCTION erase_tenant_step(owner text) RETURNS boolean LANGUAGE plpgsql AS $$
+CREATE OR REPLACE FUNCTION erase_tenant_step(owner text) RETURNS boolean LANGUAGE plpgsql AS $$
 DECLARE
   cutoff timestamptz;
   ids text[];
@@ -48,20 +50,20 @@ BEGIN
 END $$;
 
 -- Ends the tenant's endpoints and keys now, and begins on its history.
-CREATE FUNCTION erase_tenant(owner text, actor text) RETURNS void LANGUAGE plpgsql AS $$
+CREATE OR REPLACE FUNCTION erase_tenant(owner text, actor text) RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
   endpoints text[] := ARRAY(SELECT id FROM webhook_endpoints WHERE tenant = owner AND deleted_at IS NULL);
 BEGIN
   PERFORM delete_endpoints(endpoints, actor);
   DELETE FROM api_keys WHERE tenant = owner;
   DELETE FROM audit_log WHERE tenant = owner;
-  INSERT INTO audit_log (actor, action, subject) VALUES (actor, 'tenant.erased', owner);
+  PERFORM audit(NULL, actor, 'tenant.erased', owner);
   INSERT INTO erasures VALUES (owner, clock()) ON CONFLICT (tenant) DO UPDATE SET up_to = excluded.up_to;
 END $$;
 
 -- The two steps of retention walk up the ids from `after`, and return where they stopped (null at the end).
 
-CREATE FUNCTION prune_deliveries(cutoff timestamptz, after text) RETURNS text LANGUAGE plpgsql AS $$
+CREATE OR REPLACE FUNCTION prune_deliveries(cutoff timestamptz, after text) RETURNS text LANGUAGE plpgsql AS $$
 DECLARE
   ids text[] := ARRAY(SELECT id FROM webhook_deliveries WHERE id > after AND id < first_id_at('dlv', cutoff)
     ORDER BY id LIMIT 500);
@@ -72,7 +74,7 @@ BEGIN
   RETURN ids[500];
 END $$;
 
-CREATE FUNCTION prune_events(cutoff timestamptz, after text) RETURNS text LANGUAGE plpgsql AS $$
+CREATE OR REPLACE FUNCTION prune_events(cutoff timestamptz, after text) RETURNS text LANGUAGE plpgsql AS $$
 DECLARE
   -- Locked first, so that the statement after sees any delivery that a recovery has just added.
   ids text[] := ARRAY(SELECT id FROM webhook_events WHERE id > after AND id < first_id_at('evt', cutoff)
@@ -84,7 +86,7 @@ BEGIN
 END $$;
 
 -- Returns whether there is more to do.
-CREATE FUNCTION prune_records(cutoff timestamptz) RETURNS boolean LANGUAGE plpgsql AS $$
+CREATE OR REPLACE FUNCTION prune_records(cutoff timestamptz) RETURNS boolean LANGUAGE plpgsql AS $$
 DECLARE
   moment timestamptz := clock();
   total int;

@@ -1,24 +1,6 @@
 -- Publishing, written once for HTTP, the publishEvent workflow and the application's own transaction.
 
-CREATE TYPE new_event AS (
-  event_type text,
-  payload text,
-  tenant text,
-  idempotency_key text,
-  ordering_key text,
-  traceparent text,
-  only_endpoint_id text,
-  origin text -- null for the application's events, else 'test' or 'system'
-);
-
--- Fails as a named constraint would. The detail is the event's index in its batch.
-CREATE FUNCTION refuse(field text, rule text, cause text, index bigint DEFAULT 0, state text DEFAULT '23514')
-RETURNS void LANGUAGE plpgsql AS $$
-BEGIN
-  RAISE '% %', field, cause USING ERRCODE = state, COLUMN = field, CONSTRAINT = rule, DETAIL = index;
-END $$;
-
-CREATE FUNCTION check_events(events new_event[]) RETURNS void LANGUAGE plpgsql AS $$
+CREATE OR REPLACE FUNCTION check_events(events new_event[]) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
   PERFORM refuse(rule.field, rule.name, format(rule.cause, s.max_payload_bytes), e.ordinality - 1)
   FROM (SELECT * FROM settings WHERE only_row LIMIT 1) s, unnest(events) WITH ORDINALITY e, LATERAL (VALUES
@@ -38,67 +20,12 @@ BEGIN
   WHERE rule.broken;
 END $$;
 
--- The patterns that match a type: for order.item.added, itself, order.item.*, order.* and *.
-CREATE FUNCTION patterns_for(event_type text) RETURNS text[] LANGUAGE plpgsql IMMUTABLE AS $$
-DECLARE
-  parts text[] := string_to_array(event_type, '.');
-  patterns text[] := ARRAY[event_type, '*'];
-BEGIN
-  FOR depth IN 1 .. cardinality(parts) - 1 LOOP
-    patterns := patterns || (array_to_string(parts[1:depth], '.') || '.*');
-  END LOOP;
-  RETURN patterns;
-END $$;
-
--- The payload as filters read it: \u0000 and lone surrogates, which jsonb refuses, become U+FFFD.
--- Null if jsonb refuses it even so, as it does a number like 1e999999.
-CREATE FUNCTION filterable(payload text) RETURNS jsonb LANGUAGE plpgsql IMMUTABLE AS $$
-BEGIN
-  IF strpos(payload, '\u') > 0 THEN
-    payload := regexp_replace(
-      replace(payload, '\\', '\u005c'),
-      '\\u0000|\\u[dD][89abAB]..(?!\\u[dD][c-fC-F])|(?<!\\u[dD][89abAB]..)\\u[dD][c-fC-F]..', '\\ufffd', 'g');
-  END IF;
-  RETURN payload::jsonb;
-EXCEPTION WHEN data_exception OR program_limit_exceeded THEN
-  RETURN NULL;
-END $$;
-
--- The one match, shared by publish and recover. A payload that filters cannot read passes them.
-CREATE FUNCTION matching_endpoints(tenant text, event_type text, payload text, only_id text)
-RETURNS TABLE (id text, ordered boolean) LANGUAGE sql STABLE
-BEGIN ATOMIC
-  SELECT e.id, e.ordered
-  FROM (SELECT patterns_for(event_type) AS patterns OFFSET 0) wanted, LATERAL (
-    SELECT s.endpoint_id FROM subscriptions s
-    WHERE only_id IS NULL AND s.tenant = matching_endpoints.tenant AND s.pattern = ANY (wanted.patterns)
-    UNION
-    SELECT only_id WHERE only_id IS NOT NULL
-  ) subscribed,
-  LATERAL (SELECT * FROM webhook_endpoints WHERE id = subscribed.endpoint_id OFFSET 0) e
-  WHERE e.active AND e.event_types && wanted.patterns
-    AND (e.filter_path IS NULL
-      OR coalesce(jsonb_path_exists((SELECT filterable(payload)), e.filter_path, silent => true), true))
-  OFFSET 0;
-END;
-
 -- A slot of a worker stands for up to 32 KB of payload in its memory.
-CREATE FUNCTION weight_of(payload text) RETURNS int LANGUAGE sql IMMUTABLE RETURN 1 + octet_length(payload) / 32768;
-
-CREATE TYPE new_delivery AS (
-  event_id text,
-  endpoint_id text,
-  tenant text,
-  event_type text,
-  weight int,
-  ordering_key text, -- null unless the endpoint is ordered
-  kind text,
-  replay_of text,
-  created_at timestamptz
-);
+CREATE OR REPLACE FUNCTION weight_of(payload text)
+RETURNS int LANGUAGE sql IMMUTABLE RETURN 1 + octet_length(payload) / 32768;
 
 -- The only way into the queue. It only inserts, so it is safe inside anyone's transaction.
-CREATE FUNCTION enqueue(deliveries new_delivery[]) RETURNS text[] LANGUAGE plpgsql AS $$
+CREATE OR REPLACE FUNCTION enqueue(deliveries new_delivery[]) RETURNS text[] LANGUAGE plpgsql AS $$
 DECLARE
   ids text[];
 BEGIN
@@ -111,25 +38,22 @@ BEGIN
     FROM unnest(deliveries)
     RETURNING id, endpoint_id, due_at
   ), woken AS (
-    INSERT INTO wakes AS w (endpoint_id, due_at, added)
-    SELECT endpoint_id, min(due_at), count(*) FROM queued GROUP BY endpoint_id
-    ON CONFLICT (endpoint_id, transaction_id) DO UPDATE
-    SET due_at = least(w.due_at, excluded.due_at), added = w.added + excluded.added
-    -- Each version of the row slows the next publish of the same transaction.
-    WHERE excluded.due_at < w.due_at OR w.added < 100
+    INSERT INTO wakes AS w (endpoint_id, due_at)
+    SELECT endpoint_id, min(due_at) FROM queued GROUP BY endpoint_id
+    ON CONFLICT (endpoint_id, transaction_id) DO UPDATE SET due_at = excluded.due_at WHERE excluded.due_at < w.due_at
   )
   SELECT array_agg(id) INTO ids FROM queued;
   RETURN ids;
 END $$;
 
 -- Stores all of the events or none, and answers for each in order: the new event, or the first under its key.
-CREATE FUNCTION publish_events(events new_event[])
+CREATE OR REPLACE FUNCTION publish_events(events new_event[])
 RETURNS TABLE (event_id text, published_at timestamptz, fresh boolean) LANGUAGE plpgsql AS $$
 DECLARE
   moment timestamptz := clock();
   ids text[];
   stored_count int;
-  most_deliveries int := CASE WHEN cardinality(events) > 1 THEN 250000 END;
+  max_deliveries int := CASE WHEN cardinality(events) > 1 THEN 250000 END;
   deliveries new_delivery[];
 BEGIN
   PERFORM check_events(events);
@@ -157,11 +81,11 @@ BEGIN
       'original', NULL, e.created_at)::new_delivery AS delivery
     FROM stored e, matching_endpoints(e.tenant, e.event_type, e.payload, e.only_endpoint_id) m
     WHERE events[1].origin IS DISTINCT FROM 'test' -- send_test queues its own, whatever the endpoint subscribes to
-    LIMIT most_deliveries + 1
+    LIMIT max_deliveries + 1
   ) matched;
-  IF cardinality(deliveries) > most_deliveries THEN
+  IF cardinality(deliveries) > max_deliveries THEN
     PERFORM refuse('events', 'batch_deliveries',
-      format('must make at most %s deliveries; send smaller batches', most_deliveries));
+      format('must make at most %s deliveries; send smaller batches', max_deliveries));
   END IF;
   PERFORM enqueue(deliveries);
 
@@ -193,7 +117,7 @@ END $$;
 
 -- The API's way in. Payloads come joined by U+0001, which JSON text cannot hold, so none is escaped or parsed.
 -- `patience` bounds the wait for an idempotency key that someone's open transaction holds.
-CREATE FUNCTION accept_events(heads json, payloads text, patience text)
+CREATE OR REPLACE FUNCTION accept_events(heads json, payloads text, patience text)
 RETURNS TABLE (fresh boolean, answer text) LANGUAGE plpgsql AS $$
 DECLARE
   events new_event[] := ARRAY(
@@ -215,7 +139,7 @@ BEGIN
       WHERE event_id = p.id AND kind = 'original' ORDER BY id COLLATE "POSIX") d)) AS deliveries) accepted;
 END $$;
 
-CREATE FUNCTION nests_deeper_than(payload text, levels int) RETURNS boolean LANGUAGE plpgsql IMMUTABLE AS $$
+CREATE OR REPLACE FUNCTION nests_deeper_than(payload text, levels int) RETURNS boolean LANGUAGE plpgsql IMMUTABLE AS $$
 BEGIN
   IF octet_length(payload) - octet_length(replace(replace(payload, '[', ''), '{', '')) <= levels THEN
     RETURN false;
@@ -228,8 +152,8 @@ BEGIN
 END $$;
 
 -- The application's way in, inside its own transaction. Returns the event's id.
-CREATE FUNCTION publish(event_type text, payload json, tenant text DEFAULT NULL, idempotency_key text DEFAULT NULL,
-  ordering_key text DEFAULT NULL, traceparent text DEFAULT NULL)
+CREATE OR REPLACE FUNCTION publish(event_type text, payload json, tenant text DEFAULT NULL,
+  idempotency_key text DEFAULT NULL, ordering_key text DEFAULT NULL, traceparent text DEFAULT NULL)
 RETURNS text LANGUAGE plpgsql SECURITY DEFINER AS $$
 BEGIN
   IF nests_deeper_than(payload::text, 128) THEN
@@ -240,7 +164,7 @@ BEGIN
 END $$;
 
 -- Hookwright's own events. None is raised about the tenant that receives them, so they never breed.
-CREATE FUNCTION announce(event_type text, about webhook_endpoints, details jsonb DEFAULT '{}')
+CREATE OR REPLACE FUNCTION announce(event_type text, about webhook_endpoints, details jsonb DEFAULT '{}')
 RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
   IF about.tenant <> '$system' THEN

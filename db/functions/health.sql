@@ -1,8 +1,11 @@
 -- Outages: an endpoint's health, its breaker and probes, and what it is owed. Callers have locked the endpoint.
 
-CREATE FUNCTION outage_limit() RETURNS interval LANGUAGE sql IMMUTABLE RETURN interval '120 hours';
+CREATE OR REPLACE FUNCTION outage_limit() RETURNS interval LANGUAGE sql IMMUTABLE RETURN interval '120 hours';
 
-CREATE FUNCTION note_success(target webhook_endpoints) RETURNS void LANGUAGE plpgsql AS $$
+CREATE OR REPLACE FUNCTION asks_to_slow_down(status_code int) RETURNS boolean LANGUAGE sql IMMUTABLE
+RETURN status_code IN (429, 502, 504);
+
+CREATE OR REPLACE FUNCTION note_success(target webhook_endpoints, successes bigint) RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
   was endpoint_states;
   debt owed_events;
@@ -13,8 +16,8 @@ BEGIN
   END IF;
   UPDATE endpoint_states SET failing_since = NULL, failed_events = '{}', breaker_opened_at = NULL, probe_at = NULL,
     probe_owed_until = NULL, next_at = least(next_at, clock()),
-    -- Concurrency grows back by one for each full round of successes.
-    slowed_to = CASE WHEN slowed_to < target.max_concurrency THEN slowed_to + 1 / slowed_to END
+    -- AIMD: concurrency grows back by one for each full round of successes, and halves in note_failure.
+    slowed_to = CASE WHEN slowed_to < target.max_concurrency THEN sqrt(slowed_to ^ 2 + 2 * successes) END
   WHERE endpoint_id = target.id;
 
   -- The breaker holds the backlog as pending, so little is ever owed.
@@ -27,19 +30,19 @@ BEGIN
   WHERE was.breaker_opened_at IS NOT NULL;
 END $$;
 
-CREATE FUNCTION disable_endpoint(target webhook_endpoints, reason text) RETURNS void LANGUAGE plpgsql AS $$
+CREATE OR REPLACE FUNCTION disable_endpoint(target webhook_endpoints, reason text) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
   UPDATE webhook_endpoints SET active = false, disabled_reason = reason, version = version + 1, updated_at = clock()
   WHERE id = target.id AND active;
   IF FOUND THEN
-    INSERT INTO audit_log (tenant, actor, action, subject, fields)
-    VALUES (target.tenant, 'hookwright', 'endpoint.disabled', target.id, '{active}');
+    PERFORM audit(target.tenant, 'hookwright', 'endpoint.disabled', target.id, '{active}');
     PERFORM announce('endpoint.disabled', target, jsonb_build_object('disabled_reason', reason));
   END IF;
 END $$;
 
 -- `delivery` is as the failed attempt left it.
-CREATE FUNCTION note_failure(target webhook_endpoints, delivery webhook_deliveries) RETURNS void LANGUAGE plpgsql AS $$
+CREATE OR REPLACE FUNCTION note_failure(target webhook_endpoints, delivery webhook_deliveries)
+RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
   moment timestamptz := clock();
   state endpoint_states;
@@ -52,7 +55,7 @@ BEGIN
     state.probe_at := moment + state.probe_gap;
   END IF;
 
-  IF delivery.last_status IN (429, 502, 504) THEN
+  IF asks_to_slow_down(delivery.last_status) THEN
     state.paced_until := greatest(state.paced_until,
       CASE WHEN state.slowed_to < 2 THEN moment + interval '1 second' END);
     state.slowed_to := greatest(1, least(state.slowed_to, target.max_concurrency) / 2);
@@ -102,13 +105,13 @@ END $$;
 
 -- When to probe with something owed. Each failed event has a last turn after the five days, so a receiver that
 -- came back in them is noticed even if it always refuses some.
-CREATE FUNCTION owed_probe_at(state endpoint_states) RETURNS timestamptz LANGUAGE sql STABLE
+CREATE OR REPLACE FUNCTION owed_probe_at(state endpoint_states) RETURNS timestamptz LANGUAGE sql STABLE
 RETURN CASE WHEN (state).probe_at <= (state).probe_owed_until
   + greatest(1, cardinality((state).failed_events)) * interval '1 hour'
   THEN (state).probe_at END;
 
 -- Picks or makes the one delivery that tries a failing endpoint.
-CREATE FUNCTION send_probe(state endpoint_states, moment timestamptz) RETURNS void LANGUAGE plpgsql AS $$
+CREATE OR REPLACE FUNCTION send_probe(state endpoint_states, moment timestamptz) RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
   probe text;
   debt owed_events;

@@ -1,13 +1,13 @@
 -- Changes to endpoints. Each is one statement, so a caller that stalls holds no lock.
 
-CREATE FUNCTION subscribe(endpoint text, owner text, old_patterns text[], new_patterns text[])
+CREATE OR REPLACE FUNCTION subscribe(endpoint text, owner text, old_patterns text[], new_patterns text[])
 RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
   DELETE FROM subscriptions WHERE tenant = owner AND pattern = ANY (old_patterns) AND endpoint_id = endpoint;
   INSERT INTO subscriptions SELECT owner, pattern, endpoint FROM unnest(new_patterns) pattern;
 END $$;
 
-CREATE FUNCTION create_endpoint(given jsonb, most_per_tenant int, actor text, fields text[])
+CREATE OR REPLACE FUNCTION create_endpoint(given jsonb, max_per_tenant int, actor text, fields text[])
 RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
   made webhook_endpoints := jsonb_populate_record(NULL::webhook_endpoints, given);
@@ -18,19 +18,18 @@ BEGIN
   INSERT INTO webhook_endpoints VALUES (made.*);
   INSERT INTO tenants AS t VALUES (made.tenant, 1)
   ON CONFLICT (tenant) DO UPDATE SET endpoints = t.endpoints + 1 RETURNING endpoints INTO total;
-  IF total > most_per_tenant THEN
+  IF total > max_per_tenant THEN
     PERFORM refuse('tenant', 'endpoints_per_tenant',
-      format('already has %s endpoints, the most allowed (HOOKWRIGHT_MAX_ENDPOINTS_PER_TENANT)', most_per_tenant));
+      format('already has %s endpoints, the most allowed (HOOKWRIGHT_MAX_ENDPOINTS_PER_TENANT)', max_per_tenant));
   END IF;
   INSERT INTO endpoint_states (endpoint_id, tenant_hash) VALUES (made.id, hashtext(made.tenant));
   PERFORM subscribe(made.id, made.tenant, '{}', made.event_types);
-  INSERT INTO audit_log (tenant, actor, action, subject, fields)
-    VALUES (made.tenant, actor, 'endpoint.created', made.id, fields);
+  PERFORM audit(made.tenant, actor, 'endpoint.created', made.id, fields);
 END $$;
 
 -- Writes `changes` over the endpoint, unless it has moved on from `read_version`.
-CREATE FUNCTION update_endpoint(endpoint text, read_version int, changes jsonb, actor text, action text, fields text[])
-RETURNS boolean LANGUAGE plpgsql AS $$
+CREATE OR REPLACE FUNCTION update_endpoint(endpoint text, read_version int, changes jsonb, actor text,
+  action text, fields text[]) RETURNS boolean LANGUAGE plpgsql AS $$
 DECLARE
   was webhook_endpoints;
   next webhook_endpoints;
@@ -60,18 +59,18 @@ BEGIN
   IF was.ordered AND NOT next.ordered THEN
     UPDATE pending_deliveries SET ordering_key = NULL, due_at = coalesce(due_at, next_attempt_at)
     WHERE endpoint_id = endpoint AND ordering_key IS NOT NULL;
-    PERFORM rouse(endpoint, 'epoch');
+    PERFORM wake_endpoint(endpoint, 'epoch');
   END IF;
   IF NOT next.auto_recover THEN
     DELETE FROM owed_events WHERE endpoint_id = endpoint;
   END IF;
-  PERFORM rouse(endpoint), probe_now(endpoint);
-  INSERT INTO audit_log (tenant, actor, action, subject, fields) VALUES (was.tenant, actor, action, endpoint, fields);
+  PERFORM wake_endpoint(endpoint), probe_now(endpoint);
+  PERFORM audit(was.tenant, actor, action, endpoint, fields);
   RETURN true;
 END $$;
 
 -- Leaves an empty row behind, so that the claim can end deliveries which an open transaction commits later.
-CREATE FUNCTION delete_endpoints(ids text[], actor text) RETURNS void LANGUAGE plpgsql AS $$
+CREATE OR REPLACE FUNCTION delete_endpoints(ids text[], actor text) RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
   was webhook_endpoints;
 BEGIN
@@ -86,7 +85,7 @@ BEGIN
     DELETE FROM owed_events WHERE endpoint_id = was.id;
     PERFORM subscribe(was.id, was.tenant, was.event_types, '{}');
     PERFORM abandon_pending(was.id) WHERE cardinality(ids) = 1;
-    INSERT INTO audit_log (tenant, actor, action, subject) VALUES (was.tenant, actor, 'endpoint.deleted', was.id);
+    PERFORM audit(was.tenant, actor, 'endpoint.deleted', was.id);
     UPDATE tenants SET endpoints = endpoints - 1 WHERE tenant = was.tenant;
   END LOOP;
 END $$;

@@ -1,36 +1,35 @@
 -- What can happen to deliveries apart from an attempt.
 
 -- One event's deliveries to one endpoint.
-CREATE FUNCTION deliveries_of(event text, endpoint text) RETURNS SETOF webhook_deliveries LANGUAGE sql STABLE
-BEGIN ATOMIC
-  SELECT * FROM (SELECT * FROM webhook_deliveries WHERE event_id = event OFFSET 0) d WHERE d.endpoint_id = endpoint;
-END;
+CREATE OR REPLACE FUNCTION deliveries_of(event text, endpoint text)
+RETURNS SETOF webhook_deliveries LANGUAGE sql STABLE AS $$
+  SELECT * FROM (SELECT * FROM webhook_deliveries WHERE event_id = event OFFSET 0) d WHERE d.endpoint_id = endpoint
+$$;
 
 -- The deliveries of an endpoint that are due within a span and not in flight, soonest first.
-CREATE FUNCTION due_deliveries(endpoint text, earliest timestamptz, latest timestamptz, most bigint)
-RETURNS SETOF pending_deliveries LANGUAGE sql STABLE
-BEGIN ATOMIC
-  SELECT * FROM pending_deliveries d
+CREATE OR REPLACE FUNCTION due_deliveries(endpoint text, earliest timestamptz, latest timestamptz, max_rows bigint)
+RETURNS SETOF pending_deliveries LANGUAGE sql STABLE AS $$
+  SELECT * FROM hookwright.pending_deliveries d
   WHERE d.endpoint_id = endpoint AND d.due_at BETWEEN earliest AND latest
-    AND NOT EXISTS (SELECT FROM leases WHERE endpoint_id = endpoint AND delivery_id = d.id OFFSET 0)
-  ORDER BY d.due_at LIMIT most;
-END;
+    AND NOT EXISTS (SELECT FROM hookwright.leases WHERE endpoint_id = endpoint AND delivery_id = d.id OFFSET 0)
+  ORDER BY d.due_at LIMIT max_rows
+$$;
 
-CREATE FUNCTION waits_in_line(endpoint text, key text, place bigint) RETURNS boolean LANGUAGE plpgsql AS $$
+CREATE OR REPLACE FUNCTION waits_in_line(endpoint text, key text, place bigint) RETURNS boolean LANGUAGE plpgsql AS $$
 BEGIN
   RETURN (SELECT position FROM pending_deliveries
     WHERE endpoint_id = endpoint AND ordering_key = key AND position < place
     ORDER BY position DESC LIMIT 1) IS NOT NULL;
 END $$;
 
-CREATE FUNCTION needs_sending(event text, endpoint text) RETURNS boolean LANGUAGE plpgsql AS $$
+CREATE OR REPLACE FUNCTION needs_sending(event text, endpoint text) RETURNS boolean LANGUAGE plpgsql AS $$
 BEGIN
   RETURN NOT EXISTS (SELECT FROM deliveries_of(event, endpoint)
     WHERE status <> 'failed' OR failure_reason = 'cancelled');
 END $$;
 
 -- Queues a delivery's event again. The lock on the event keeps it from being erased meanwhile.
-CREATE FUNCTION resend(delivery text, kind text) RETURNS text LANGUAGE plpgsql AS $$
+CREATE OR REPLACE FUNCTION resend(delivery text, kind text) RETURNS text LANGUAGE plpgsql AS $$
 BEGIN
   RETURN (enqueue(ARRAY(
     SELECT (d.event_id, d.endpoint_id, d.tenant, d.event_type, d.weight,
@@ -41,7 +40,7 @@ BEGIN
 END $$;
 
 -- Lets the head of an ordering key go, once the delivery before it has ended.
-CREATE FUNCTION release_next(endpoint text, key text) RETURNS void LANGUAGE plpgsql AS $$
+CREATE OR REPLACE FUNCTION release_next(endpoint text, key text) RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
   moment timestamptz := clock();
   head pending_deliveries;
@@ -50,12 +49,12 @@ BEGIN
     ORDER BY position LIMIT 1;
   IF FOUND AND head.due_at IS NULL THEN
     UPDATE pending_deliveries SET due_at = greatest(next_attempt_at, moment) WHERE id = head.id;
-    PERFORM rouse(endpoint, moment);
+    PERFORM wake_endpoint(endpoint, moment);
   END IF;
 END $$;
 
 -- Returns how many of the deliveries were still pending. The caller has locked their endpoints.
-CREATE FUNCTION fail_deliveries(ids text[], reason text) RETURNS int LANGUAGE plpgsql AS $$
+CREATE OR REPLACE FUNCTION fail_deliveries(ids text[], reason text) RETURNS int LANGUAGE plpgsql AS $$
 DECLARE
   ended record;
   total int := 0;
@@ -69,20 +68,20 @@ BEGIN
     SELECT endpoint_id, ordering_key, count(*) FROM failed GROUP BY 1, 2
   LOOP
     total := total + ended.count;
-    PERFORM release_next(ended.endpoint_id, ended.ordering_key), rouse(ended.endpoint_id);
+    PERFORM release_next(ended.endpoint_id, ended.ordering_key), wake_endpoint(ended.endpoint_id);
   END LOOP;
   RETURN total;
 END $$;
 
 -- One step of failing what a deleted endpoint still has pending. The claim takes the later steps.
-CREATE FUNCTION abandon_pending(endpoint text) RETURNS void LANGUAGE plpgsql AS $$
+CREATE OR REPLACE FUNCTION abandon_pending(endpoint text) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
   PERFORM fail_deliveries(
     ARRAY(SELECT id FROM pending_deliveries WHERE endpoint_id = endpoint ORDER BY id COLLATE "POSIX" LIMIT 500),
     'endpoint_deleted');
 END $$;
 
-CREATE FUNCTION probe_now(endpoint text) RETURNS void LANGUAGE plpgsql AS $$
+CREATE OR REPLACE FUNCTION probe_now(endpoint text) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
   UPDATE endpoint_states SET probe_at = clock(), probe_owed_until = greatest(probe_owed_until, clock()),
     next_at = least(next_at, clock())
@@ -90,13 +89,13 @@ BEGIN
 END $$;
 
 -- Locks an endpoint and tells whether it takes new deliveries.
-CREATE FUNCTION lock_if_active(endpoint text) RETURNS boolean LANGUAGE plpgsql AS $$
+CREATE OR REPLACE FUNCTION lock_if_active(endpoint text) RETURNS boolean LANGUAGE plpgsql AS $$
 BEGIN
   PERFORM lock_endpoints(ARRAY[endpoint]);
   RETURN (SELECT active FROM webhook_endpoints WHERE id = endpoint);
 END $$;
 
-CREATE FUNCTION replay_delivery(delivery text, endpoint text) RETURNS text LANGUAGE plpgsql AS $$
+CREATE OR REPLACE FUNCTION replay_delivery(delivery text, endpoint text) RETURNS text LANGUAGE plpgsql AS $$
 BEGIN
   IF NOT lock_if_active(endpoint) THEN
     RETURN NULL;
@@ -106,24 +105,24 @@ BEGIN
     (SELECT CASE kind WHEN 'test' THEN 'test' ELSE 'replay' END FROM webhook_deliveries WHERE id = delivery));
 END $$;
 
-CREATE FUNCTION retry_now(delivery text, endpoint text) RETURNS boolean LANGUAGE plpgsql AS $$
+CREATE OR REPLACE FUNCTION retry_now(delivery text, endpoint text) RETURNS boolean LANGUAGE plpgsql AS $$
 BEGIN
   PERFORM lock_endpoints(ARRAY[endpoint]);
   UPDATE pending_deliveries SET next_attempt_at = clock(), due_at = 'epoch', updated_at = clock() WHERE id = delivery;
   IF NOT FOUND THEN
     RETURN false;
   END IF;
-  PERFORM rouse(endpoint, 'epoch'), probe_now(endpoint);
+  PERFORM wake_endpoint(endpoint, 'epoch'), probe_now(endpoint);
   RETURN true;
 END $$;
 
-CREATE FUNCTION cancel_delivery(delivery text, endpoint text) RETURNS boolean LANGUAGE plpgsql AS $$
+CREATE OR REPLACE FUNCTION cancel_delivery(delivery text, endpoint text) RETURNS boolean LANGUAGE plpgsql AS $$
 BEGIN
   PERFORM lock_endpoints(ARRAY[endpoint]);
   RETURN fail_deliveries(ARRAY[delivery], 'cancelled') > 0;
 END $$;
 
-CREATE FUNCTION send_test(endpoint text) RETURNS json LANGUAGE plpgsql AS $$
+CREATE OR REPLACE FUNCTION send_test(endpoint text) RETURNS json LANGUAGE plpgsql AS $$
 DECLARE
   owner text := (SELECT tenant FROM webhook_endpoints WHERE id = endpoint);
   sent record;
@@ -143,7 +142,7 @@ BEGIN
 END $$;
 
 -- One step of a recovery: looks at the next events after `after`, and says where it stopped (null at the end).
-CREATE FUNCTION recover_step(endpoint text, after text, before text, OUT queued int, OUT stopped_at text)
+CREATE OR REPLACE FUNCTION recover_step(endpoint text, after text, before text, OUT queued int, OUT stopped_at text)
 LANGUAGE plpgsql AS $$
 DECLARE
   target webhook_endpoints;

@@ -1,0 +1,48 @@
+-- Two rules hold throughout.
+--
+-- Locks. Whoever changes an endpoint, its pending deliveries, its leases or what it is owed first locks its row in
+-- endpoint_states: several in id order, or with SKIP LOCKED. Publishing only inserts, and locks nothing.
+--
+-- Plans. Queue tables swing between empty and huge faster than statistics follow, so functions leave the planner no
+-- choice (see finish.sql): a table is read through `= ANY(keys)` or a subquery fenced by LIMIT or OFFSET 0.
+-- List indexes hold `id COLLATE "POSIX"`, which sorts as "C" does, so neither kind of index can stand in for the other.
+
+CREATE OR REPLACE FUNCTION clock() RETURNS timestamptz LANGUAGE sql VOLATILE RETURN clock_timestamp();
+
+-- An id is a prefix, 13 hex digits of microseconds and 11 random ones, so a span of time is a range of ids.
+CREATE OR REPLACE FUNCTION first_id_at(prefix text, moment timestamptz) RETURNS text LANGUAGE sql STABLE
+RETURN prefix || '_'
+  || lpad(to_hex(least((extract(epoch FROM moment) * 1000000)::bigint, (1::bigint << 52) - 1)), 13, '0');
+
+CREATE OR REPLACE FUNCTION new_id(prefix text, moment timestamptz) RETURNS text LANGUAGE sql VOLATILE
+RETURN first_id_at(prefix, moment) || lpad(to_hex(floor(random() * 2::float8 ^ 44)::bigint), 11, '0');
+
+CREATE OR REPLACE FUNCTION rfc3339(moment timestamptz) RETURNS text LANGUAGE sql STABLE
+RETURN to_char(moment AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.MS"Z"');
+
+-- Fails as a named constraint would. The detail is the event's index in its batch.
+CREATE OR REPLACE FUNCTION refuse(field text, rule text, cause text, index bigint DEFAULT 0, state text DEFAULT '23514')
+RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+  RAISE '% %', field, cause USING ERRCODE = state, COLUMN = field, CONSTRAINT = rule, DETAIL = index;
+END $$;
+
+CREATE OR REPLACE FUNCTION audit(tenant text, actor text, action text, subject text, fields text[] DEFAULT '{}')
+RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+  INSERT INTO audit_log (id, created_at, tenant, actor, action, subject, fields)
+  VALUES (new_id('aud', clock()), clock(), tenant, actor, action, subject, fields);
+END $$;
+
+CREATE OR REPLACE FUNCTION lock_endpoints(ids text[]) RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+  PERFORM FROM endpoint_states WHERE endpoint_id = ANY (ids) ORDER BY endpoint_id FOR NO KEY UPDATE;
+END $$;
+
+-- Has the claim look at a locked endpoint. `due` is the due_at of a delivery that was just added or brought forward.
+CREATE OR REPLACE FUNCTION wake_endpoint(endpoint text, due timestamptz DEFAULT NULL)
+RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+  UPDATE endpoint_states SET next_at = least(next_at, clock()), floor_at = least(floor_at, due)
+  WHERE endpoint_id = endpoint;
+END $$;

@@ -1,0 +1,44 @@
+-- Which endpoints an event goes to.
+
+-- The patterns that match a type: for order.item.added, itself, order.item.*, order.* and *.
+CREATE OR REPLACE FUNCTION patterns_for(event_type text) RETURNS text[] LANGUAGE plpgsql IMMUTABLE AS $$
+DECLARE
+  parts text[] := string_to_array(event_type, '.');
+  patterns text[] := ARRAY[event_type, '*'];
+BEGIN
+  FOR depth IN 1 .. cardinality(parts) - 1 LOOP
+    patterns := patterns || (array_to_string(parts[1:depth], '.') || '.*');
+  END LOOP;
+  RETURN patterns;
+END $$;
+
+-- The payload as filters read it: \u0000 and lone surrogates, which jsonb refuses, become U+FFFD.
+-- Null if jsonb refuses it even so, as it does a number like 1e999999.
+CREATE OR REPLACE FUNCTION filterable(payload text) RETURNS jsonb LANGUAGE plpgsql IMMUTABLE AS $$
+BEGIN
+  IF strpos(payload, '\u') > 0 THEN
+    payload := regexp_replace(
+      replace(payload, '\\', '\u005c'),
+      '\\u0000|\\u[dD][89abAB]..(?!\\u[dD][c-fC-F])|(?<!\\u[dD][89abAB]..)\\u[dD][c-fC-F]..', '\\ufffd', 'g');
+  END IF;
+  RETURN payload::jsonb;
+EXCEPTION WHEN data_exception OR program_limit_exceeded THEN
+  RETURN NULL;
+END $$;
+
+-- The one match, shared by publish and recover. A payload that filters cannot read passes them.
+CREATE OR REPLACE FUNCTION matching_endpoints(tenant text, event_type text, payload text, only_id text)
+RETURNS TABLE (id text, ordered boolean) LANGUAGE sql STABLE AS $$
+  SELECT e.id, e.ordered
+  FROM (SELECT patterns_for(event_type) AS patterns OFFSET 0) wanted, LATERAL (
+    SELECT s.endpoint_id FROM subscriptions s
+    WHERE only_id IS NULL AND s.tenant = matching_endpoints.tenant AND s.pattern = ANY (wanted.patterns)
+    UNION
+    SELECT only_id WHERE only_id IS NOT NULL
+  ) subscribed,
+  LATERAL (SELECT * FROM webhook_endpoints WHERE id = subscribed.endpoint_id OFFSET 0) e
+  WHERE e.active AND e.event_types && wanted.patterns
+    AND (e.filter_path IS NULL
+      OR coalesce(jsonb_path_exists((SELECT filterable(payload)), e.filter_path, silent => true), true))
+  OFFSET 0
+$$;

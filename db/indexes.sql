@@ -1,0 +1,5 @@
+-- Indexes on tables that users have already filled. An upgrade builds the missing ones last, while writes go on.
+
+CREATE INDEX CONCURRENTLY endpoint_turns ON hookwright.endpoint_states (next_at) WHERE next_at IS NOT NULL;
+
+CREATE INDEX CONCURRENTLY tenant_turns ON hookwright.endpoint_states (tenant_hash, next_at) WHERE next_at IS NOT NULL;

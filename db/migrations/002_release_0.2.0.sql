@@ -1,0 +1,36 @@
+-- The checksum is of all the SQL that is installed. A key lets the row be updated where the database is replicated.
+ALTER TABLE schema_version ADD checksum text, ADD only_row boolean PRIMARY KEY DEFAULT true CHECK (only_row);
+
+-- No table depends on a function, so that any function can be replaced or dropped.
+ALTER TABLE audit_log ALTER id DROP DEFAULT, ALTER created_at DROP DEFAULT;
+
+-- These cannot be replaced in place, as their results or the names of their parameters have changed.
+DROP TYPE IF EXISTS lease_grant, attempt_report CASCADE;
+DROP FUNCTION IF EXISTS fold_wakes, due_deliveries, create_endpoint;
+
+ALTER TABLE wakes DROP added;
+ALTER TABLE endpoint_states DROP backlogged;
+
+-- The worker that holds the lease. Null while the lease is on offer to whichever worker runs its workflow.
+ALTER TABLE leases ADD worker text;
+UPDATE leases SET worker = token WHERE NOT offered;
+ALTER TABLE leases DROP offered;
+
+ALTER TABLE webhook_attempts ADD workflow_id text, ADD run_id text;
+
+CREATE TYPE lease_report AS (
+  delivery_id text,
+  endpoint_id text,
+  token text,
+  number int, -- null if nothing was sent
+  url text,
+  started_ms float8,
+  duration_ms int,
+  status_code int,
+  error text,
+  error_code text, -- null on success
+  response_excerpt text,
+  retry_seconds float8, -- null when there is to be no other attempt
+  workflow_id text,
+  run_id text
+);

@@ -1,0 +1,59 @@
+import type { RetryPolicy } from '../retry/policy.js';
+import { openCredentials } from '../secrets/credentials.js';
+import type { Keyring } from '../secrets/keyring.js';
+import { createSigner } from '../signing/index.js';
+import type { EndpointRow } from '../store/endpoints.js';
+import type { Lease } from '../store/leases.js';
+import type { OutgoingRequest, Route, Transport } from '../transport/index.js';
+import { VERSION } from '../version.js';
+
+/** Blanking a shorter value, such as `1` or `true`, would mangle every excerpt. */
+const SHORTEST_SECRET_HEADER = 6;
+/** Shorter values of signature headers are ids and timestamps. */
+const SHORTEST_SIGNATURE = 32;
+
+export interface Payload {
+  body: Buffer;
+  traceparent: string | null;
+}
+
+/** One version of an endpoint, unsealed and ready to send to. */
+export interface Destination extends RetryPolicy {
+  version: number;
+  route: Route;
+  signedRequest(lease: Lease, payload: Payload): OutgoingRequest;
+}
+
+/** Throws if the keyring does not open the endpoint's seal. */
+export function toDestination(endpoint: EndpointRow, keyring: Keyring, transport: Transport): Destination {
+  const { current, previous, url, headers: custom, auth, client_certificate } = openCredentials(keyring, endpoint);
+  const route = transport.route({ url, trusted: endpoint.url_trusted, auth, client_certificate });
+  const sign = createSigner(endpoint.signature_schemes, current, previous);
+  const fixedHeaders = {
+    'user-agent': `Hookwright/${VERSION}`,
+    ...Object.fromEntries(Object.entries(custom).map(([name, value]) => [name.toLowerCase(), value])),
+    'content-type': 'application/json',
+  };
+  const secrets = [
+    ...Object.values(custom).filter(({ length }) => length >= SHORTEST_SECRET_HEADER),
+    current.secret,
+    ...(previous ? [previous.secret] : []),
+  ];
+
+  return {
+    version: endpoint.version,
+    max_retries: endpoint.max_retries,
+    retry_schedule: endpoint.retry_schedule,
+    route,
+    signedRequest({ event_id, event_type, delivery_id, attempt_count }, { body, traceparent }) {
+      const signed = sign({ id: event_id, timestamp: Math.floor(Date.now() / 1000), url: route.href, body });
+      const headers: Record<string, string> = Object.assign({}, fixedHeaders, signed);
+      headers['x-webhook-event'] = event_type;
+      headers['x-webhook-delivery'] = delivery_id;
+      headers['x-webhook-attempt'] = String(attempt_count + 1);
+      if (traceparent) headers.traceparent = traceparent;
+      const signatures = Object.values(signed).filter(({ length }) => length >= SHORTEST_SIGNATURE);
+      return { headers, body, secrets: secrets.concat(signatures) };
+    },
+  };
+}
