@@ -1,39 +1,17 @@
-import { spawn } from 'node:child_process';
-import { once } from 'node:events';
 import { mkdtemp, rm, stat } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import { launchChromium } from '../support/chromium.js';
-import { requester } from '../support/stack.js';
+import { startDev } from '../support/dev-process.js';
 import { until } from '../support/wait.js';
 
 let dataDir: string;
 let dev: Awaited<ReturnType<typeof startDev>>;
 
-async function startDev(...options: string[]) {
-  const { PATH, HOME, XDG_CACHE_HOME, HOOKWRIGHT_TEMPORAL_CLI } = process.env;
-  const args = ['dist/cli/main.js', 'dev', '--data-dir', dataDir, '--port', '0', ...options];
-  const child = spawn(process.execPath, args, { env: { PATH, HOME, XDG_CACHE_HOME, HOOKWRIGHT_TEMPORAL_CLI } });
-  const exited = once(child, 'exit');
-  let output = '';
-  for (const stream of [child.stdout, child.stderr]) stream.on('data', (chunk) => (output += chunk));
-  await until(() => output.includes('Ctrl-C stops it') || child.exitCode !== null, { timeout: 90_000 });
-  const printed = (label: string) => new RegExp(`${label}:? +(http\\S+|hwk_\\S+)`).exec(output)?.[1];
-  return {
-    output: () => output,
-    printed,
-    request: requester(printed('API'), printed('API key')),
-    async interrupt() {
-      child.kill('SIGINT');
-      return (await exited)[0];
-    },
-  };
-}
-
 beforeAll(async () => {
   dataDir = await mkdtemp(join(tmpdir(), 'hookwright-dev-'));
-  dev = await startDev();
+  dev = await startDev(dataDir);
 }, 120_000);
 afterAll(async () => {
   await dev.interrupt();
@@ -81,7 +59,7 @@ test('it stops cleanly on Ctrl-C, and starts again with its data and keys', asyn
   expect(await dev.interrupt()).toBe(0);
   expect((await stat(join(dataDir, 'master-key'))).mode & 0o777).toBe(0o600);
 
-  dev = await startDev('--no-demo', '--allow-target', 'localhost');
+  dev = await startDev(dataDir, ['--no-demo', '--allow-target', 'localhost']);
   expect(dev.printed('API key')).toBe(key);
   expect((await dev.request('GET', '/events')).body.data).toHaveLength(2);
   expect((await dev.request('POST', '/endpoints', { url: 'http://localhost:1/', event_type: '*' })).status).toBe(201);

@@ -5,7 +5,7 @@ import { freePort } from '../../src/dev/free-port.js';
 import type { ServiceRole } from '../../src/service.js';
 import { until } from './wait.js';
 
-const MAIN = fileURLToPath(new URL('../../dist/cli/main.js', import.meta.url));
+export const MAIN = fileURLToPath(new URL('../../dist/cli/main.js', import.meta.url));
 const OUTPUT_KEPT = 8000;
 
 // The child's input closes when this process ends, even by kill -9. Its threads run this too, and must skip it.
@@ -16,15 +16,17 @@ export interface ProcessOptions {
   /** Both, unless set. */
   role?: ServiceRole;
   port?: number;
+  /** The `hookwright` command of another build. */
+  main?: string;
 }
 
 export type HookwrightProcess = Awaited<ReturnType<typeof startHookwright>>;
 
 /** Runs the built `hookwright serve` on loopback, with `env` as its whole environment, and waits until it is ready. */
-export async function startHookwright(env: Record<string, string>, { role, port }: ProcessOptions = {}) {
+export async function startHookwright(env: Record<string, string>, { role, port, main = MAIN }: ProcessOptions = {}) {
   port ??= await freePort();
   const url = `http://127.0.0.1:${port}`;
-  const args = ['--import', END_WITH_PARENT, MAIN, 'serve', ...(role ? ['--role', role] : [])];
+  const args = ['--import', END_WITH_PARENT, main, 'serve', ...(role ? ['--role', role] : [])];
   const child = spawn(process.execPath, args, { env: { ...env, HOST: '127.0.0.1', PORT: String(port) } });
   const exited = once(child, 'close').then(([code]) => code as number | null);
   let output = '';
