@@ -73,7 +73,7 @@ export class Attempt {
     return 'progress' in state && this.isLate(state.progress.spentMs);
   }
 
-  /** Waits for room at the endpoint, resolves its name and checks the addresses. */
+  /** Resolves the endpoint's name and checks the addresses. */
   validate(run: WorkflowRun): Promise<Validation> {
     return (this.validation ??= this.checkTarget(run));
   }
@@ -90,6 +90,7 @@ export class Attempt {
     }
   }
 
+  /** Waits for room at the endpoint's gate, and then for the answer. */
   send(): Promise<Sent> {
     return (this.sent ??= this.post());
   }
@@ -109,10 +110,9 @@ export class Attempt {
 
   private async checkTarget(run: WorkflowRun): Promise<Validation> {
     if (this.state.name !== 'leased') return 'no_lease';
+    if (this.overdue) return this.giveBack();
     const { destination, payload } = this.state;
     this.state = { name: 'validating' };
-    const entry = this.gate.enter(this);
-    if ((entry !== true && !(await entry)) || this.isLate(0)) return this.giveBack();
     try {
       const from = performance.now();
       const progress = { destination, run, startedAt: Date.now(), spentMs: 0 };
@@ -128,7 +128,9 @@ export class Attempt {
   }
 
   private async post(): Promise<Sent> {
-    if (this.state.name !== 'signed' || this.overdue) return this.giveBack();
+    const entry = this.is('signed') && this.gate.enter(this);
+    const admitted = entry === true || (await entry);
+    if (!admitted || this.state.name !== 'signed' || this.overdue) return this.giveBack();
     const { progress, vetted, request } = this.state;
     this.state = { name: 'sending' };
     try {

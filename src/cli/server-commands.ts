@@ -4,7 +4,10 @@ import type { ServiceRole } from '../service.js';
 import { counted } from './terminal.js';
 
 /** Resolves at the first SIGINT or SIGTERM. Later ones are ignored, since npm passes Ctrl-C on a second time. */
-const stopSignal = () => new Promise<void>((resolve) => process.on('SIGINT', resolve).on('SIGTERM', resolve));
+const stopSignal = () =>
+  new Promise<void>((resolve) => {
+    for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => resolve());
+  });
 
 /** Temporal's native threads outlive a worker that had to be given up on. */
 const exit = () => process.exit();
