@@ -1,15 +1,13 @@
 import { availableParallelism, cpus, loadavg, totalmem } from 'node:os';
 import { startLab } from './harness/lab.js';
 import { readOptions } from './options.js';
-import { claim } from './sections/claim.js';
-import { accept, drain, endToEnd, latency } from './sections/core.js';
-import { isolation } from './sections/isolation.js';
+import { drain } from './sections/drain.js';
 import { lists } from './sections/lists.js';
+import { race } from './sections/race.js';
 import { scale } from './sections/scale.js';
-import { untuned } from './sections/untuned.js';
 import { verify } from './sections/verify.js';
 
-const SECTIONS = { drain, 'end-to-end': endToEnd, latency, accept, scale, lists, claim, isolation, untuned, verify };
+const SECTIONS = { race, drain, scale, lists, verify };
 
 const options = readOptions(Object.keys(SECTIONS));
 const interrupted = new AbortController();
@@ -22,8 +20,8 @@ try {
 
 - Machine: ${availableParallelism()} cores (${cpus()[0]?.model}, ${process.arch}), ${memory} GB, shared by every process. Load average at the start: ${loadavg()[0]?.toFixed(1)}.
 - Node ${process.version}. ${lab.servers}
-- queue: ${JSON.stringify(options.queue)}.
-- Unless a row says otherwise, 1 KB payloads go to 100 endpoints, each in its own tenant. Sizes are scaled by ${options.scale}.`);
+- hookwright has every default. batch and workflow set HOOKWRIGHT_LANE. queue is graphile-worker behind Fastify.
+- Unless a row says otherwise, 1 KB payloads go to 100 endpoints, each in its own tenant. Sizes and durations are scaled by ${options.scale}.`);
 
   for (const [name, section] of Object.entries(SECTIONS)) {
     if (!options.sections.includes(name)) continue;

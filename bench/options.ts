@@ -1,25 +1,21 @@
+import { existsSync } from 'node:fs';
+import { resolve } from 'node:path';
 import { Argument, Command, InvalidArgumentError } from 'commander';
 
-export const CONTENDERS = ['batch', 'workflow', 'queue', 'textbook', 'empty-workflow', 'no-storage'] as const;
+export const PEERS = ['svix', 'outpost'] as const;
+const CONTENDERS = ['hookwright', 'batch', 'workflow', 'queue', ...PEERS] as const;
+export type PeerName = (typeof PEERS)[number];
 export type ContenderName = (typeof CONTENDERS)[number];
-
-export interface QueueTuning {
-  concurrency: number;
-  pool: number;
-  localQueue: number;
-  batchDelayMs: number;
-}
 
 export interface Options {
   sections: string[];
   rounds?: number;
-  only: readonly ContenderName[];
+  only?: ContenderName[];
   /** In lower case. */
   case: string;
   scale: number;
   profile?: string;
-  temporalOnDisk?: boolean;
-  queue: QueueTuning;
+  binaries: Partial<Record<PeerName, string>>;
 }
 
 const numberFrom = (least: number) => (text: string) => {
@@ -33,23 +29,37 @@ function contenderList(text: string) {
   throw new InvalidArgumentError(`Choose from ${CONTENDERS.join(', ')}.`);
 }
 
+function existingFile(text: string) {
+  // npm runs scripts in the project's root, wherever it was called.
+  const file = resolve(process.env.INIT_CWD ?? '', text);
+  if (!existsSync(file)) throw new InvalidArgumentError('There is no such file.');
+  return file;
+}
+
 export function readOptions(sections: string[]): Options {
   const command = new Command('npm run bench --')
     .description('Prints Markdown tables to stdout, and each trial to stderr as it ends.')
     .addArgument(new Argument('[sections...]', 'all by default').choices(sections))
-    .option('--rounds <count>', 'trials of each contender (default: 3, or 1 in the long sections)', numberFrom(1))
-    .option('--only <contenders>', 'a list with commas', contenderList, [...CONTENDERS])
-    .option('--case <text>', 'run only the cases whose name holds this, such as https')
-    .option('--scale <factor>', 'multiplies every size', numberFrom(0.001), 1)
-    .option('--profile', "write a .cpuprofile of each sender's main thread, and print where Postgres spent its time")
+    .option('--svix <path>', 'race this svix-server too; needs Redis installed', existingFile)
+    .option(
+      '--outpost <path>',
+      'race this outpost too, with outpost-server beside it; needs Redis and RabbitMQ installed. It listens on every interface',
+      existingFile,
+    )
+    .option('--rounds <count>', 'trials of each contender (default: 3 in drain and lists, otherwise 1)', numberFrom(1))
+    .option('--only <contenders>', `a list with commas, from ${CONTENDERS.join(', ')}`, contenderList)
+    .option('--case <text>', 'run only the cases whose name holds this, such as flood')
+    .option('--scale <factor>', 'multiplies every size and duration', numberFrom(0.001), 1)
+    .option(
+      '--profile',
+      "write a .cpuprofile of each Node sender's main thread, and print where Postgres spent its time",
+    )
     .option('--profile-dir <folder>', 'where profiles go', '.hookwright/profiles')
-    .option('--temporal-on-disk', "keep Temporal's data in a file, instead of in memory")
-    .option('--queue-concurrency <jobs>', "graphile-worker's concurrency", numberFrom(1), 300)
-    .option('--queue-pool <connections>', "the size of queue's Postgres pools", numberFrom(1), 16)
-    .option('--queue-local <jobs>', "the size of graphile-worker's local queue; -1 for none", numberFrom(-1), 2000)
-    .option('--queue-batch-delay <ms>', 'how long graphile-worker gathers completions', numberFrom(0), 20)
     .parse();
   const given = command.opts();
+  for (const peer of PEERS) {
+    if (given.only?.includes(peer) && !given[peer]) command.error(`To run ${peer}, give its binary with --${peer}.`);
+  }
   return {
     sections: command.args.length > 0 ? command.args : sections,
     rounds: given.rounds,
@@ -57,12 +67,6 @@ export function readOptions(sections: string[]): Options {
     case: given.case?.toLowerCase() ?? '',
     scale: given.scale,
     profile: given.profile && given.profileDir,
-    temporalOnDisk: given.temporalOnDisk,
-    queue: {
-      concurrency: given.queueConcurrency,
-      pool: given.queuePool,
-      localQueue: given.queueLocal,
-      batchDelayMs: given.queueBatchDelay,
-    },
+    binaries: { svix: given.svix, outpost: given.outpost },
   };
 }

@@ -7,7 +7,8 @@ export interface Workload {
   tenants: number;
   endpointsPerTenant: number;
   payloadBytes: number;
-  behaviour: Behaviour;
+  /** One for every endpoint, or one for each by its number. */
+  behaviour: Behaviour | ((endpoint: number) => Behaviour);
   https: boolean;
   ordered: boolean;
 }
@@ -21,6 +22,8 @@ export const USUAL: Workload = {
   ordered: false,
 };
 
+/** Hookwright's default `max_concurrency`. */
+export const ENDPOINT_CONCURRENCY = 32;
 export const EVENT_TYPE = 'order.created';
 export const API_KEY = 'benchmark-key-for-loopback-only';
 
@@ -33,18 +36,16 @@ export interface Endpoint {
 
 const digest = (text: string) => createHash('sha256').update(text).digest();
 
-export const tenantName = (index: number) => `tenant-${index}`;
+const tenantName = (index: number) => `tenant-${index}`;
 export const secretOf = (endpoint: number) => `whsec_${digest(`secret ${endpoint}`).toString('base64')}`;
 
 /** Milliseconds on a clock that every process of the machine shares. */
 export const now = () => Number(process.hrtime.bigint()) / 1e6;
 
 /** An endpoint's path tells the receiver how to answer and which secret to check. */
-export function endpointsOf(
-  workload: Workload,
-  origins: { http: string; https: string },
-  behaviourOf: (index: number) => Behaviour = () => workload.behaviour,
-): Endpoint[] {
+export function endpointsOf(workload: Workload, origins: { http: string; https: string }): Endpoint[] {
+  const { behaviour } = workload;
+  const behaviourOf = typeof behaviour === 'string' ? () => behaviour : behaviour;
   return Array.from({ length: workload.tenants * workload.endpointsPerTenant }, (_, index) => ({
     tenant: tenantName(Math.floor(index / workload.endpointsPerTenant)),
     url: `${workload.https ? origins.https : origins.http}/${behaviourOf(index)}/${index}`,
@@ -54,7 +55,7 @@ export function endpointsOf(
 }
 
 /** What follows a payload's serial number and time: JSON that compresses no better than real orders do. */
-export function payloadTail(bytes: number): string {
+function payloadTail(bytes: number): string {
   const items = Array.from({ length: Math.floor((bytes - 64) / 72) }, (_, id) => ({
     id,
     sku: digest(`sku ${id}`).toString('hex', 0, 10),
@@ -65,12 +66,26 @@ export function payloadTail(bytes: number): string {
   return JSON.stringify({ items, note: 'x'.repeat(padding) }).slice(1);
 }
 
-/** `at` is when it was published, or 0 if its latency is not to be recorded. */
-export const payloadOf = (serial: number, at: number, tail: string) => `{"n":${serial},"at":${at.toFixed(2)},${tail}`;
+export interface Event {
+  tenant: string;
+  payload: string;
+}
 
-/** Events numbered from `first`, dealt in turn to the tenants from `firstTenant`. */
+/** Publishes one event, and resolves once the sender has accepted it. */
+export type Post = (event: Event) => Promise<unknown>;
+
+/** Each call gives the next tenant's event. `at` is when it was published, or 0 if its latency is not to be recorded. */
+export function eventSource({ firstTenant = 0, tenants = USUAL.tenants } = {}) {
+  const tail = payloadTail(USUAL.payloadBytes);
+  let serial = 0;
+  return (at = 0): Event => ({
+    tenant: tenantName(firstTenant + (serial % tenants)),
+    payload: `{"n":${serial++},"at":${at.toFixed(2)},${tail}`,
+  });
+}
+
+/** Events dealt in turn to the tenants from `firstTenant`. */
 export interface Backlog {
-  first: number;
   events: number;
   firstTenant: number;
   tenants: number;
@@ -81,10 +96,10 @@ export interface Backlog {
 export const BACKLOG_ROWS = `SELECT 'tenant-' || $3::int + n % $4::int, '${EVENT_TYPE}', '{"n":' || n || ',"at":0,' || $5::text
   FROM generate_series($1::int, $2::int) n`;
 
-export function* backlogSteps({ first, events, firstTenant, tenants, payloadBytes }: Backlog) {
+export function* backlogSteps({ events, firstTenant, tenants, payloadBytes }: Backlog) {
   const tail = payloadTail(payloadBytes);
   const step = Math.min(5000, Math.ceil(2 ** 24 / payloadBytes));
-  for (let from = first; from < first + events; from += step) {
-    yield [from, Math.min(from + step, first + events) - 1, firstTenant, tenants, tail];
+  for (let from = 0; from < events; from += step) {
+    yield [from, Math.min(from + step, events) - 1, firstTenant, tenants, tail];
   }
 }

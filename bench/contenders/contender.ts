@@ -1,22 +1,27 @@
 import type { Child } from '../harness/child.js';
 import type { HttpClient } from '../harness/http.js';
 import type { Trial } from '../harness/trial.js';
-import type { Backlog, Endpoint, Workload } from '../workload.js';
+import { EVENT_TYPE, type Backlog, type Endpoint, type Post, type Workload } from '../workload.js';
 
-/** A contender whose endpoints are registered, and which is not running yet. */
-export interface Sender {
-  load(backlog: Backlog): Promise<void>;
-  /** Starts sending what was loaded. */
-  work(): Promise<Child>;
-  /** How many deliveries its own tables hold in that state. A ceiling has no tables. */
-  count?(status: 'pending' | 'delivered'): Promise<number>;
-  /** Stands in for the receiver's count, where nothing is sent. */
-  progress?(): Promise<number>;
+export interface Running {
+  child: Child;
+  api: HttpClient;
+  post: Post;
 }
 
-/** A sender that also accepts events. */
-export interface Service extends Required<Omit<Sender, 'progress'>> {
-  serve(role?: 'api'): Promise<{ child: Child; api: HttpClient }>;
+/** A contender that is installed, and not running yet. */
+export interface Sender {
+  serve(): Promise<Running>;
+  /** How many deliveries its tables hold in that state. A peer's tables are not read. */
+  count?(status: 'pending' | 'delivered'): Promise<number>;
+}
+
+/** A sender whose tables the benchmark knows, and so can fill with a backlog. */
+export interface Service extends Required<Sender> {
+  serve(role?: 'api'): Promise<Running>;
+  load(backlog: Backlog): Promise<void>;
+  /** Starts it without waiting for its API, by which time it may have sent much of what was loaded. */
+  work(): Promise<Child>;
   /** The statement with which an application publishes (tenant, event type, payload) from its own connection. */
   publishSql: string;
 }
@@ -25,4 +30,15 @@ export type Install<Installed> = (trial: Trial, endpoints: Endpoint[], workload:
 
 export async function countDeliveries({ db }: Trial, table: string, status: string): Promise<number> {
   return (await db.query(`SELECT count(*)::int FROM ${table} WHERE status = $1`, [status])).rows[0].count;
+}
+
+/** Hookwright and `queue` take events at the same route. */
+export async function connectToService(trial: Trial, child: Child, port: number): Promise<Running> {
+  const api = await trial.connect(port);
+  return {
+    child,
+    api,
+    post: ({ tenant, payload }) =>
+      api.request('POST', '/events', `{"tenant":"${tenant}","event_type":"${EVENT_TYPE}","payload":${payload}}`),
+  };
 }

@@ -4,7 +4,7 @@ import { generateMasterKey } from '../../src/secrets/keyring.js';
 import { closedLoop } from '../harness/load.js';
 import type { Trial } from '../harness/trial.js';
 import { API_KEY, BACKLOG_ROWS, backlogSteps, type Endpoint } from '../workload.js';
-import { countDeliveries, type Service } from './contender.js';
+import { connectToService, countDeliveries, type Service } from './contender.js';
 
 export const HOOKWRIGHT = fileURLToPath(new URL('../../dist/cli/main.js', import.meta.url));
 
@@ -12,18 +12,18 @@ const LOAD = `SELECT count(*) FROM hookwright.publish_events(ARRAY(
   SELECT (event_type, payload, tenant, NULL, NULL, NULL, NULL, NULL)::hookwright.new_event
   FROM (${BACKLOG_ROWS}) backlog (tenant, event_type, payload)))`;
 
-/** The built `hookwright serve`. All its settings and its endpoints' limits are the defaults, but for the lane. */
+/** The built `hookwright serve`. All its settings and its endpoints' limits are the defaults, but for a lane if given. */
 export async function installHookwright(
-  lane: 'batch' | 'workflow',
   trial: Trial,
   endpoints: Endpoint[],
+  lane?: 'batch' | 'workflow',
 ): Promise<Service> {
   const settings = {
     DATABASE_URL: trial.databaseUrl,
     HOOKWRIGHT_MASTER_KEY: generateMasterKey(),
     HOOKWRIGHT_API_KEY: API_KEY,
     HOOKWRIGHT_ALLOW_TARGETS: '127.0.0.1',
-    HOOKWRIGHT_LANE: lane,
+    ...(lane && { HOOKWRIGHT_LANE: lane }),
   };
 
   async function spawn(role?: 'api') {
@@ -38,7 +38,7 @@ export async function installHookwright(
 
   async function serve(role?: 'api') {
     const { port, child } = await spawn(role);
-    return { child, api: await trial.connect(port) };
+    return connectToService(trial, child, port);
   }
 
   const { child, api } = await serve('api');

@@ -1,25 +1,25 @@
+import type { Trial } from '../harness/trial.js';
+import type { ContenderName, PeerName } from '../options.js';
+import { endpointsOf, USUAL } from '../workload.js';
 import type { Install, Sender, Service } from './contender.js';
 import { installHookwright } from './hookwright.js';
-import { installEmptyWorkflow, installNoStorage, installQueue, installTextbook } from './rivals.js';
+import { installOutpost } from './outpost.js';
+import { installQueue } from './queue.js';
+import { installSvix } from './svix.js';
 
-export type ServiceName = 'batch' | 'workflow' | 'queue';
+export type ServiceName = Exclude<ContenderName, PeerName>;
 
-export const SERVICES: Record<ServiceName, Install<Service>> = {
-  batch: (trial, endpoints) => installHookwright('batch', trial, endpoints),
-  workflow: (trial, endpoints) => installHookwright('workflow', trial, endpoints),
+const SERVICES: Record<ServiceName, Install<Service>> = {
+  hookwright: (trial, endpoints) => installHookwright(trial, endpoints),
+  batch: (trial, endpoints) => installHookwright(trial, endpoints, 'batch'),
+  workflow: (trial, endpoints) => installHookwright(trial, endpoints, 'workflow'),
   queue: installQueue,
 };
 
-export const SENDERS = {
-  ...SERVICES,
-  textbook: installTextbook,
-  'empty-workflow': installEmptyWorkflow,
-  'no-storage': installNoStorage,
-} satisfies Record<string, Install<Sender>>;
+const SENDERS: Record<ContenderName, Install<Sender>> = { ...SERVICES, svix: installSvix, outpost: installOutpost };
 
-/** Deliveries in a trial, with its warm-up: about five seconds' worth on two cores. */
-export const SIZES = {
-  drain: { batch: 48_000, workflow: 1500, queue: 36_000, textbook: 360, 'empty-workflow': 2000, 'no-storage': 150_000 },
-  endToEnd: { batch: 15_000, workflow: 1200, queue: 10_000 },
-  accept: { batch: 24_000, workflow: 24_000, queue: 12_000 },
-};
+export const installService = (trial: Trial, name: ServiceName, workload = USUAL) =>
+  SERVICES[name](trial, endpointsOf(workload, trial.lab.origins), workload);
+
+export const installSender = (trial: Trial, name: ContenderName, workload = USUAL) =>
+  SENDERS[name](trial, endpointsOf(workload, trial.lab.origins), workload);

@@ -26,7 +26,7 @@ const MOST_CONNECTIONS = 512;
 export type HttpClient = ReturnType<typeof createHttpClient>;
 
 /** Keep-alive connections to a port on loopback, one request at a time on each. Any answer but 2xx rejects. */
-export function createHttpClient(port: number) {
+export function createHttpClient(port: number, key = API_KEY) {
   const open = new Map<Socket, { resolve: (body: Buffer) => void; reject: (error: Error) => void } | undefined>();
   const idle: Socket[] = [];
   const waiting: ((socket: Socket) => void)[] = [];
@@ -52,7 +52,7 @@ export function createHttpClient(port: number) {
   }
 
   return {
-    request: (method: string, path: string, body = '', key = API_KEY) =>
+    request: (method: string, path: string, body = '') =>
       new Promise<Buffer>((resolve, reject) => {
         const content = body && `content-type: application/json\r\ncontent-length: ${Buffer.byteLength(body)}\r\n`;
         const send = (socket: Socket) => {

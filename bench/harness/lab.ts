@@ -47,11 +47,11 @@ export async function startLab(options: Options, interrupted: AbortSignal) {
     origins,
     servers:
       `Postgres ${rows[0].server_version}, fsync on, ${POSTGRES.shared_buffers} of shared buffers. ` +
-      `Temporal ${temporal.version}, its development server on SQLite ${options.temporalOnDisk ? 'on disk' : 'in memory'}. ` +
-      'Each trial has a new database and a new Temporal.',
+      `Temporal ${temporal.version}, its development server on SQLite in memory. ` +
+      'Each trial has a new database, and a new Temporal, Redis or RabbitMQ.',
     failures: [] as string[],
-    /** The median end-to-end rate of each contender measured so far. */
-    topRates: new Map<string, number>(),
+    /** Events a second, once `race` has measured it. */
+    fasterPeerFlood: NaN,
     scaled: (size: number) => Math.ceil(size * options.scale),
     async stop() {
       await Promise.all([receiver.stop(), admin.end()]);

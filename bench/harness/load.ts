@@ -1,6 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { EVENT_TYPE, now, payloadOf, payloadTail, tenantName, USUAL } from '../workload.js';
-import type { HttpClient } from './http.js';
+import { eventSource, now, type Post } from '../workload.js';
 
 /** Each client makes its next call when its last one has ended. */
 export async function closedLoop(clients: number, calls: number, call: (index: number) => Promise<unknown>) {
@@ -9,6 +8,16 @@ export async function closedLoop(clients: number, calls: number, call: (index: n
     while (next < calls) await call(next++);
   };
   await Promise.all(Array.from({ length: clients }, client));
+}
+
+/** A closed loop that ends by the clock, and gives the number of calls made. */
+export async function closedLoopFor(clients: number, seconds: number, call: () => Promise<unknown>) {
+  const until = now() + seconds * 1000;
+  let calls = 0;
+  await closedLoop(clients, clients, async () => {
+    for (; now() < until; calls++) await call();
+  });
+  return calls;
 }
 
 /** Calls keep to a timetable and are told their time in it, so a stall counts against every call that it delays. */
@@ -26,16 +35,6 @@ export async function openLoop(perSecond: number, calls: number, call: (dueAt: n
   await Promise.all(made);
 }
 
-/** Each call gives the next event's tenant and payload. */
-export function eventSource(tenants = USUAL.tenants, first = 0) {
-  const tail = payloadTail(USUAL.payloadBytes);
-  let serial = first;
-  return (at = 0) => ({ tenant: tenantName(serial % tenants), payload: payloadOf(serial++, at, tail) });
-}
-
-export function httpPublisher(api: HttpClient, nextEvent = eventSource()) {
-  return (at?: number) => {
-    const { tenant, payload } = nextEvent(at);
-    return api.request('POST', '/events', `{"tenant":"${tenant}","event_type":"${EVENT_TYPE}","payload":${payload}}`);
-  };
+export function publisher(post: Post, nextEvent = eventSource()) {
+  return (at?: number) => post(nextEvent(at));
 }

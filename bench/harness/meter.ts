@@ -4,7 +4,7 @@ import type { Child } from './child.js';
 import { startProfile } from './profile.js';
 import type { Trial } from './trial.js';
 
-export const PROCESSES = ['sender', 'Postgres', 'Temporal', 'receiver', 'load'] as const;
+export const PROCESSES = ['sender', 'Postgres', 'Temporal', 'Redis', 'RabbitMQ', 'receiver', 'load'] as const;
 const MICROSECONDS_A_TICK = 10_000;
 
 export interface Measurement {
@@ -12,6 +12,7 @@ export interface Measurement {
   seconds: number;
   /** Microseconds of CPU for each unit of work. NaN where there is no such process, or no /proc. */
   cpu: Record<(typeof PROCESSES)[number], number>;
+  /** NaN for a peer. */
   rssMb: number;
 }
 
@@ -33,14 +34,21 @@ function readProcesses() {
 
 function cpuSoFar({ lab, pids }: Trial, sender: Child): Measurement['cpu'] {
   const all = readProcesses();
-  const alone = (pid?: number) => (all.find((entry) => entry.pid === pid)?.ticks ?? NaN) * MICROSECONDS_A_TICK;
-  const backends = all.filter(({ parent }) => parent === lab.postgres.pid);
+  const withChildren = (root?: number): number =>
+    all
+      .filter(({ parent }) => parent === root)
+      .reduce(
+        (sum, { pid }) => sum + withChildren(pid),
+        (all.find(({ pid }) => pid === root)?.ticks ?? NaN) * MICROSECONDS_A_TICK,
+      );
   const { user, system } = process.cpuUsage();
   return {
-    sender: alone(sender.pid),
-    Postgres: backends.reduce((sum, { pid }) => sum + alone(pid), alone(lab.postgres.pid)),
-    Temporal: alone(pids.temporal),
-    receiver: alone(lab.receiver.pid),
+    sender: withChildren(sender.pid),
+    Postgres: withChildren(lab.postgres.pid),
+    Temporal: withChildren(pids.Temporal),
+    Redis: withChildren(pids.Redis),
+    RabbitMQ: withChildren(pids.RabbitMQ),
+    receiver: withChildren(lab.receiver.pid),
     load: user + system,
   };
 }
@@ -55,7 +63,7 @@ export async function measure(trial: Trial, sender: Child, work: () => Promise<n
   const cpu = cpuSoFar(trial, sender);
   if (units <= 0) throw new Error('It was over before it could be timed. Raise --scale.');
   for (const name of PROCESSES) cpu[name] = (cpu[name] - before[name]) / units;
-  const rssMb = await sender.ask<number>('peakRssMb');
+  const rssMb = sender.isNode ? await sender.ask<number>('peakRssMb') : NaN;
   await saveProfile?.(units);
   return { perSecond: units / seconds, seconds, cpu, rssMb };
 }

@@ -16,7 +16,7 @@ export async function startProfile({ lab, db, label }: Trial, sender: Child) {
   await db.query(
     'CREATE EXTENSION IF NOT EXISTS pg_stat_statements; SELECT pg_stat_statements_reset(), pg_stat_reset()',
   );
-  await sender.ask('startProfile');
+  if (sender.isNode) await sender.ask('startProfile');
 
   return async (units: number) => {
     const file = resolve(folder, `${label.replace(/\W+/g, '-')}-${Date.now()}.cpuprofile`);
@@ -24,8 +24,8 @@ export async function startProfile({ lab, db, label }: Trial, sender: Child) {
       { title: 'statement, with those inside it', ...(await db.query(STATEMENTS)) },
       { title: 'function, by itself (Postgres counts these up to a second late)', ...(await db.query(FUNCTIONS)) },
     ];
-    await sender.ask('saveProfile', file);
-    console.log(`\nProfile of ${label}: ${file}`);
+    if (sender.isNode) await sender.ask('saveProfile', file);
+    console.log(`\nProfile of ${label}: ${sender.isNode ? file : 'Postgres only'}`);
     for (const { title, rows } of tables) {
       printTable(
         rows.map(({ name, calls, ms }) => ({

@@ -15,27 +15,33 @@ export function figure(value: number): string {
 /** The median, then the least and the most. */
 export function withSpread(values: number[]): string {
   if (values.length === 0) return 'failed';
-  const spread = values.length > 1 ? ` (${figure(Math.min(...values))}-${figure(Math.max(...values))})` : '';
+  const spread =
+    values.length > 1 && values.every(Number.isFinite)
+      ? ` (${figure(Math.min(...values))}-${figure(Math.max(...values))})`
+      : '';
   return figure(median(values)) + spread;
 }
 
 export interface Target {
   least?: number;
   most?: number;
+  below?: number;
 }
 
 /** Empty if either side of the ratio was not measured. */
-export function ratioBeside(ratio: number, of: string, { least, most }: Target = {}): string {
+export function ratioBeside(ratio: number, of: string, { least, most, below }: Target = {}): string {
   if (!Number.isFinite(ratio)) return '';
   const text = `${ratio.toFixed(2)}x ${of}`.trim();
-  if (least === undefined && most === undefined) return text;
-  const met = ratio >= (least ?? 0) && ratio <= (most ?? Infinity);
-  return `${text} (target ${least === undefined ? `≤ ${most}` : `≥ ${least}`}: ${met ? 'met' : 'MISSED'})`;
+  const judged = (target: string, met: boolean) => `${text} (target ${target}: ${met ? 'met' : 'MISSED'})`;
+  if (least !== undefined) return judged(`≥ ${least}`, ratio >= least);
+  if (most !== undefined) return judged(`≤ ${most}`, ratio <= most);
+  return below === undefined ? text : judged(`< ${below}`, ratio < below);
 }
 
-/** A Markdown table, headed by the first row's keys. */
+/** A Markdown table, headed by the first row's keys. Columns with nothing to show are left out. */
 export function printTable(rows: Record<string, string>[]) {
-  const columns = Object.keys(rows[0] ?? {}).map((head) => {
+  const heads = Object.keys(rows[0] ?? {}).filter((head) => rows.some((row) => row[head] && row[head] !== '-'));
+  const columns = heads.map((head) => {
     const cells = rows.map((row) => row[head] ?? '');
     const width = Math.max(3, head.length, ...cells.map((cell) => cell.length));
     return [head, '-'.repeat(width), ...cells].map((cell) => cell.padEnd(width));

@@ -2,10 +2,10 @@ import type { ContenderName } from '../options.js';
 import type { Lab } from './lab.js';
 import { runTrial, type Trial } from './trial.js';
 
-export interface Entry<Result> {
+interface Entry<Result> {
   contender: ContenderName;
-  /** Tells apart the entries of one contender. */
-  variant?: string;
+  /** The name of the case. */
+  variant: string;
   run: (trial: Trial) => Promise<Result>;
 }
 
@@ -15,19 +15,25 @@ export interface Outcome<Result> extends Omit<Entry<Result>, 'run'> {
   results: Result[];
 }
 
+export const entriesFor = <Name extends ContenderName, Result>(
+  variant: string,
+  names: Name[],
+  run: (trial: Trial, name: Name) => Promise<Result>,
+) => names.map((contender): Entry<Result> => ({ contender, variant, run: (trial) => run(trial, contender) }));
+
 const headline = (result: object) =>
   Object.entries(result)
-    .flatMap(([name, value]) => (typeof value === 'number' ? `${name} ${Number(value.toFixed(1))}` : []))
+    .flatMap(([name, value]) => (Number.isFinite(value) ? `${name} ${Number(value.toFixed(1))}` : []))
     .join(', ');
 
 /** Runs every chosen entry once a round. Each round starts one entry later, so that none always goes first. */
-export async function interleave<Result extends object>(lab: Lab, entries: Entry<Result>[], defaultRounds = 3) {
+export async function interleave<Result extends object>(lab: Lab, entries: Entry<Result>[], defaultRounds = 1) {
   const outcomes = entries
-    .filter(({ contender }) => lab.options.only.includes(contender))
-    .filter(({ variant }) => variant?.toLowerCase().includes(lab.options.case) ?? true)
+    .filter(({ contender }) => lab.options.only?.includes(contender) ?? true)
+    .filter(({ variant }) => variant.toLowerCase().includes(lab.options.case))
     .map((entry) => ({
       ...entry,
-      label: entry.variant ? `${entry.variant}: ${entry.contender}` : entry.contender,
+      label: `${entry.variant}: ${entry.contender}`,
       results: [] as Result[],
     }));
   for (let round = 0; round < (lab.options.rounds ?? defaultRounds); round++) {

@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { mkdtemp } from 'node:fs/promises';
+import { mkdtemp, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import pg from 'pg';
@@ -8,7 +8,7 @@ import { startChild, type Child, type Program } from './child.js';
 import { createHttpClient } from './http.js';
 import type { Lab } from './lab.js';
 
-const TRIAL_SECONDS = 240;
+const TRIAL_SECONDS = 600;
 const STALL_SECONDS = 30;
 const POLL_MS = 25;
 
@@ -25,11 +25,22 @@ async function openTrial(lab: Lab, label: string) {
 
   const ending = new AbortController();
   const signal = AbortSignal.any([lab.signal, ending.signal]);
-  const timeout = setTimeout(() => ending.abort(new Error(`It ran past ${TRIAL_SECONDS} s.`)), TRIAL_SECONDS * 1000);
+  const seconds = Math.max(TRIAL_SECONDS, lab.scaled(TRIAL_SECONDS));
+  const timeout = setTimeout(() => ending.abort(new Error(`It ran past ${seconds} s.`)), seconds * 1000);
   const children: Child[] = [];
   const cleanUps: (() => unknown)[] = [];
-  const pids: { temporal?: number } = {};
+  const pids: { Temporal?: number; Redis?: number; RabbitMQ?: number } = {};
   let temporal: Promise<TemporalServer> | undefined;
+
+  /** Repeats a call until it does not reject. */
+  async function until(call: () => Promise<unknown>) {
+    const fails = () =>
+      call().then(
+        () => false,
+        () => true,
+      );
+    while (await fails()) await sleep(POLL_MS, undefined, { signal });
+  }
 
   return {
     lab,
@@ -40,13 +51,14 @@ async function openTrial(lab: Lab, label: string) {
     signal,
     pids,
     children,
+    until,
     defer: (cleanUp: () => unknown) => void cleanUps.push(cleanUp),
 
     /** Temporal works on after a workflow ends, so a shared one would charge one contender for another. */
     async temporalAddress() {
       signal.throwIfAborted();
-      const server = await (temporal ??= startTemporal({ dataDir: lab.options.temporalOnDisk ? folder : undefined }));
-      pids.temporal = server.pid;
+      const server = await (temporal ??= startTemporal());
+      pids.Temporal = server.pid;
       return server.address;
     },
 
@@ -59,10 +71,10 @@ async function openTrial(lab: Lab, label: string) {
     },
 
     /** A client of the API on `port`, once that says that it is ready. */
-    async connect(port: number) {
-      const api = createHttpClient(port);
+    async connect(port: number, { readyPath = '/readyz', key }: { readyPath?: string; key?: string } = {}) {
+      const api = createHttpClient(port, key);
       cleanUps.push(api.close);
-      while (!(await api.request('GET', '/readyz').catch(() => undefined))) await sleep(POLL_MS, undefined, { signal });
+      await until(() => api.request('GET', readyPath));
       return api;
     },
 
@@ -92,6 +104,7 @@ async function openTrial(lab: Lab, label: string) {
       await Promise.allSettled([...cleanUps.map((cleanUp) => cleanUp()), db.end()]);
       await temporal?.then((server) => server.stop()).catch(() => undefined);
       await lab.admin.query(`DROP DATABASE ${database} WITH (FORCE)`);
+      await rm(folder, { recursive: true, force: true, maxRetries: 3 });
     },
   };
 }

@@ -1,9 +1,9 @@
-// The parts of a home-made sender, shared by `queue`, `textbook` and `no-storage`. None of it is Hookwright's code.
+// The parts of a home-made sender that `queue` is made of. None of it is Hookwright's code.
 import { createHmac } from 'node:crypto';
 import type pg from 'pg';
 import type { Dispatcher } from 'undici';
 
-export const MOST_ATTEMPTS = 3;
+const MOST_ATTEMPTS = 3;
 const TIMEOUT_MS = 15_000;
 /** A payload up to this size travels in its job, which saves a query. A larger one would be copied too often. */
 const INLINE_BYTES = 4096;
@@ -16,25 +16,23 @@ export interface Delivery {
   payload?: string | null;
 }
 
-export interface Answer {
+interface Answer {
   startedAt: number;
   durationMs: number;
   status: number | null;
   excerpt: string;
 }
 
-export type Target = ReturnType<typeof targetOf>;
+type Target = ReturnType<typeof targetOf>;
 
 /** `rows` gives (tenant, event_type, payload). */
-export const storeStatement = (rows: string) => `
+export const publishStatement = (rows: string) => `
   WITH event AS (INSERT INTO events (tenant, event_type, payload) ${rows} RETURNING *),
   delivery AS (
     INSERT INTO deliveries (event_id, endpoint_id, tenant, event_type)
     SELECT e.id, p.id, e.tenant, e.event_type FROM event e JOIN endpoints p USING (tenant)
     WHERE p.active AND p.event_types && ARRAY[e.event_type, '*'] ORDER BY e.id
-    RETURNING *)`;
-
-export const publishStatement = (rows: string) => `${storeStatement(rows)}
+    RETURNING *)
   SELECT (SELECT min(id) FROM event) AS id,
     (SELECT json_agg(json_build_object('id', id, 'endpoint_id', endpoint_id)) FROM delivery) AS deliveries, count(*)
   FROM graphile_worker.add_jobs(ARRAY(
@@ -46,7 +44,7 @@ export const publishStatement = (rows: string) => `${storeStatement(rows)}
 
 export const PUBLISH_ONE = publishStatement('VALUES ($1, $2, $3)');
 
-export function targetOf({ url, secret }: { url: string; secret: string }) {
+function targetOf({ url, secret }: { url: string; secret: string }) {
   const { origin, pathname } = new URL(url);
   return { origin, path: pathname, secret, key: Buffer.from(secret.slice('whsec_'.length), 'base64') };
 }

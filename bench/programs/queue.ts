@@ -4,7 +4,7 @@ import fastify from 'fastify';
 import { Logger, run, type Task } from 'graphile-worker';
 import pg from 'pg';
 import { Agent } from 'undici';
-import type { QueueTuning } from '../options.js';
+import type { QueueTuning } from '../contenders/queue.js';
 import { API_KEY } from '../workload.js';
 import { createStore, PUBLISH_ONE, send, sign, succeeded, type Delivery } from './home-made.js';
 

@@ -13,7 +13,16 @@ const ACCEPTED = Buffer.from('HTTP/1.1 204 No Content\r\n\r\n');
 const REFUSED = Buffer.from('HTTP/1.1 500 Internal Server Error\r\ncontent-length: 0\r\n\r\n');
 
 const newLedger = () => ({
-  tally: { delivered: 0, lastAt: 0, timed: 0, hung: 0, duplicates: 0, outOfOrder: 0, badSignatures: 0 },
+  tally: {
+    delivered: 0,
+    untimed: 0,
+    timed: 0,
+    hung: 0,
+    duplicates: 0,
+    outOfOrder: 0,
+    badSignatures: 0,
+    badHexSignatures: 0,
+  },
   accepted: new Set<number>(),
   refused: new Set<number>(),
   lastSerials: new Map<number, number>(),
@@ -23,23 +32,29 @@ let ledger = newLedger();
 
 export type Tally = typeof ledger.tally;
 
-function bothSignaturesHold(head: string, body: Buffer, secret: string): boolean {
+function checkSignatures(head: string, body: Buffer, secret: string) {
   const lines = [...head.matchAll(/\n([^:]+): *([^\r]*)/g)];
   const headers = Object.fromEntries(lines.map(([, name = '', value = '']) => [name.toLowerCase(), value]));
   try {
     new Webhook(secret).verify(body, headers, { jsonParse: false });
   } catch {
-    return false;
+    ledger.tally.badSignatures++;
   }
   const expected = createHmac('sha256', secret).update(`${headers['x-webhook-timestamp']}.`).update(body).digest('hex');
-  return headers['x-webhook-signature'] === `sha256=${expected}`;
+  if (headers['x-webhook-signature'] !== `sha256=${expected}`) ledger.tally.badHexSignatures++;
+}
+
+/** Parses the whole payload only if the sender has rewritten it. */
+function stampOf(body: Buffer): { n: number; at: number } {
+  const start = /^\{"n":(\d+),"at":([\d.]+)/.exec(body.toString('latin1', 0, 48));
+  return start ? { n: Number(start[1]), at: Number(start[2]) } : JSON.parse(body.toString());
 }
 
 function receive(socket: Socket, head: string, body: Buffer) {
   const { tally, accepted, refused, lastSerials, latencies } = ledger;
   const [, behaviour, index] = /^POST \/(\w+)\/(\d+)/.exec(head) ?? [];
-  const [, n, at] = /^\{"n":(\d+),"at":([\d.]+)/.exec(body.toString('latin1', 0, 48)) ?? [];
-  const [endpoint, serial, publishedAt] = [Number(index), Number(n), Number(at)];
+  const endpoint = Number(index);
+  const { n: serial, at: publishedAt } = stampOf(body);
   const key = serial * 2 ** 20 + endpoint;
 
   if (behaviour === 'hang') return void tally.hung++;
@@ -53,12 +68,11 @@ function receive(socket: Socket, head: string, body: Buffer) {
 
   if (accepted.has(key)) return void tally.duplicates++;
   accepted.add(key);
-  tally.lastAt = now();
-  if (publishedAt > 0) tally.timed = latencies.push(tally.lastAt - publishedAt);
+  if (publishedAt > 0) tally.timed = latencies.push(now() - publishedAt);
+  else tally.untimed++;
   if (serial < (lastSerials.get(endpoint) ?? 0)) tally.outOfOrder++;
   lastSerials.set(endpoint, serial);
-  if (tally.delivered++ % VERIFY_EVERY === 0 && !bothSignaturesHold(head, body, secretOf(endpoint)))
-    tally.badSignatures++;
+  if (tally.delivered++ % VERIFY_EVERY === 0) checkSignatures(head, body, secretOf(endpoint));
 }
 
 function serve(socket: Socket) {

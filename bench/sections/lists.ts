@@ -1,3 +1,4 @@
+import { installService } from '../contenders/index.js';
 import type { HttpClient } from '../harness/http.js';
 import type { Lab } from '../harness/lab.js';
 import { figure, median, printTable, ratioBeside, withSpread } from '../harness/report.js';
@@ -5,7 +6,6 @@ import { interleave } from '../harness/rounds.js';
 import type { Trial } from '../harness/trial.js';
 import { now, USUAL } from '../workload.js';
 import { seedHistory } from './history.js';
-import { installService } from './trials.js';
 
 const WORKLOAD = { ...USUAL, tenants: 25, endpointsPerTenant: 4 };
 const SIZES = [10_000, 1_000_000];
@@ -84,7 +84,7 @@ async function timeRoute(api: HttpClient, path: string) {
 
 /** Seeding is the slow part, so one database serves every pass over the routes. The first two passes are a warm-up. */
 async function listsTrial(trial: Trial, deliveries: number, pendingShare: number, passes: number) {
-  const service = await installService(trial, 'batch', WORKLOAD);
+  const service = await installService(trial, 'hookwright', WORKLOAD);
   await seedHistory(trial, WORKLOAD, deliveries, pendingShare);
   await trial.settle();
   const values = await placeholders(trial);
@@ -111,7 +111,7 @@ the oldest. The type account.closed is rare. A page with more rows takes longer,
   const sizes = SIZES.map(lab.scaled);
   for (const [mix, pendingShare] of Object.entries(PENDING_SHARES)) {
     const entries = sizes.map((size) => ({
-      contender: 'batch' as const,
+      contender: 'hookwright' as const,
       variant: `${size} ${mix}`,
       run: (trial: Trial) => listsTrial(trial, size, pendingShare, lab.options.rounds ?? 3),
     }));

@@ -10,7 +10,7 @@ export const spreadOf = <Field extends string>({ results }: Outcome<Record<Field
   withSpread(results.map((result) => result[field]));
 
 /** For each contender, those that it is compared with, and the target of each ratio. */
-export type Targets = Partial<Record<ContenderName, Partial<Record<ContenderName, Target>>>>;
+type Targets = Partial<Record<ContenderName, Partial<Record<ContenderName, Target>>>>;
 
 export function ratiosIn<Field extends string>(
   outcomes: Outcome<Record<Field, number>>[],
@@ -41,6 +41,22 @@ export function printRates(outcomes: Outcome<Measurement>[], ratioOf: (outcome: 
       'a second': spreadOf(outcome, 'perSecond'),
       ratio: ratioOf(outcome),
       ...costColumns(outcome),
+    })),
+  );
+}
+
+export function printLatencies<Result extends { p50: number; p99: number }>(
+  outcomes: Outcome<Result>[],
+  ratioOf: (outcome: Outcome<Result>) => string,
+  moreColumns?: (outcome: Outcome<Result>) => Record<string, string>,
+) {
+  printTable(
+    outcomes.map((outcome) => ({
+      contender: outcome.label,
+      'p50 ms': spreadOf(outcome, 'p50'),
+      'p99 ms': spreadOf(outcome, 'p99'),
+      'ratio of p99': ratioOf(outcome),
+      ...moreColumns?.(outcome),
     })),
   );
 }
