@@ -12,6 +12,7 @@ import { required, type Settings } from './settings.js';
 import { hasOperatorKey } from './store/api-keys.js';
 import { openDatabase, type Database } from './store/database.js';
 import { checkMasterKeys, storeSettings } from './store/installation.js';
+import { Messages } from './store/messages.js';
 import { migrate } from './store/migrations.js';
 import { createPublisher } from './store/publisher.js';
 import { checkSchema, untilSuperseded } from './store/schema-state.js';
@@ -66,11 +67,13 @@ export async function startService(settings: Settings, options: ServiceOptions =
 
   const metrics = createMetrics(db);
   const alarm = new Alarm();
-  const publish = createPublisher(db, (count) => {
-    metrics.published(count);
+  const messages = new Messages(workerDb);
+  const publish = createPublisher(db, (published) => {
+    metrics.published(published.length);
+    if (works) for (const message of published) messages.notePublished(message);
     alarm.ring();
   });
-  const loadInputs = createInputLoader(workerDb, keyring, transport);
+  const loadInputs = createInputLoader(workerDb, messages, keyring, transport);
   const recorder = new Recorder(workerDb, log);
   const active = new ActiveAttempts({ transport, loadInputs, recorder, log, metrics, onSlotsFreed: alarm.ring });
 

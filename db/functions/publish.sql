@@ -20,6 +20,10 @@ BEGIN
   WHERE rule.broken;
 END $$;
 
+-- A malformed trace header is dropped, as W3C Trace Context asks.
+CREATE OR REPLACE FUNCTION valid_traceparent(header text) RETURNS text LANGUAGE sql IMMUTABLE
+RETURN CASE WHEN header ~ '^00-(?!0{32})[0-9a-f]{32}-(?!0{16})[0-9a-f]{16}-[0-9a-f]{2}$' THEN header END;
+
 -- A slot of a worker stands for up to 32 KB of payload in its memory.
 CREATE OR REPLACE FUNCTION weight_of(payload text)
 RETURNS int LANGUAGE sql IMMUTABLE RETURN 1 + octet_length(payload) / 32768;
@@ -64,10 +68,7 @@ BEGIN
     INSERT INTO webhook_events (id, created_at, tenant, event_type, idempotency_key, ordering_key, only_endpoint_id,
       traceparent, payload)
     SELECT e.id, moment + n * interval '1 microsecond', coalesce(tenant, 'default'), event_type, idempotency_key,
-      ordering_key, only_endpoint_id,
-      -- A malformed trace header is dropped, as W3C Trace Context asks.
-      CASE WHEN traceparent ~ '^00-(?!0{32})[0-9a-f]{32}-(?!0{16})[0-9a-f]{16}-[0-9a-f]{2}$' THEN traceparent END,
-      payload
+      ordering_key, only_endpoint_id, valid_traceparent(traceparent), payload
     FROM ROWS FROM (unnest(events), unnest(ids)) WITH ORDINALITY
       e (event_type, payload, tenant, idempotency_key, ordering_key, traceparent, only_endpoint_id, origin, id, n)
     ORDER BY idempotency_key COLLATE "C", 3, n -- batches that share keys then wait for each other, and never deadlock
@@ -118,7 +119,8 @@ END $$;
 -- The API's way in. Payloads come joined by U+0001, which JSON text cannot hold, so none is escaped or parsed.
 -- `patience` bounds the wait for an idempotency key that someone's open transaction holds.
 CREATE OR REPLACE FUNCTION accept_events(heads json, payloads text, patience text)
-RETURNS TABLE (fresh boolean, answer text) LANGUAGE plpgsql AS $$
+RETURNS TABLE (id text, traceparent text, fresh boolean, answer text) LANGUAGE plpgsql AS $$
+#variable_conflict use_column
 DECLARE
   events new_event[] := ARRAY(
     SELECT (event_type, body, tenant, idempotency_key, ordering_key, traceparent, only_endpoint_id, NULL)::new_event
@@ -132,8 +134,8 @@ BEGIN
   SELECT array_agg(p.event_id), array_agg(p.published_at), array_agg(p.fresh) INTO ids, times, news
   FROM publish_events(events) p;
   RETURN QUERY
-  SELECT p.fresh, row_to_json(accepted)::text
-  FROM ROWS FROM (unnest(ids), unnest(times), unnest(news), unnest(events)) p (id, published_at, fresh, event_type),
+  SELECT p.id, valid_traceparent(p.traceparent), p.fresh, row_to_json(accepted)::text
+  FROM ROWS FROM (unnest(ids), unnest(times), unnest(news), unnest(events)) p (id, published_at, fresh),
   LATERAL (SELECT p.id, p.event_type, rfc3339(p.published_at) AS created_at, to_json(ARRAY(
     SELECT d FROM (SELECT id, endpoint_id FROM webhook_deliveries
       WHERE event_id = p.id AND kind = 'original' ORDER BY id COLLATE "POSIX") d)) AS deliveries) accepted;

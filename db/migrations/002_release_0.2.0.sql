@@ -6,7 +6,7 @@ ALTER TABLE audit_log ALTER id DROP DEFAULT, ALTER created_at DROP DEFAULT;
 
 -- These cannot be replaced in place, as their results or the names of their parameters have changed.
 DROP TYPE IF EXISTS lease_grant, attempt_report CASCADE;
-DROP FUNCTION IF EXISTS fold_wakes, due_deliveries, create_endpoint;
+DROP FUNCTION IF EXISTS accept_events, fold_wakes, due_deliveries, create_endpoint;
 
 ALTER TABLE wakes DROP added;
 ALTER TABLE endpoint_states DROP backlogged;

@@ -1,6 +1,7 @@
 import { LEASE_MARGIN_MS, type Lease, type LeaseReport } from '../store/leases.js';
+import type { Message } from '../store/messages.js';
 import type { Answer, OutgoingRequest, Transport, Vetted } from '../transport/index.js';
-import type { Destination, Payload } from './destination.js';
+import type { Destination } from './destination.js';
 import type { EndpointGate } from './endpoint-gate.js';
 import type { Input } from './inputs.js';
 import { isOurs, type ErrorCode, type NoLease, type OurFault, type Outcome, type WorkflowRun } from './outcome.js';
@@ -19,9 +20,9 @@ export interface AttemptContext {
 }
 
 type State =
-  | { name: 'leased'; destination: Destination; payload: Payload }
+  | { name: 'leased'; destination: Destination; message: Message }
   | { name: 'validating' }
-  | { name: 'validated'; progress: Progress; vetted: Vetted; payload: Payload }
+  | { name: 'validated'; progress: Progress; vetted: Vetted; message: Message }
   | { name: 'signed'; progress: Progress; vetted: Vetted; request: OutgoingRequest }
   | { name: 'sending' }
   | { name: 'faulted'; until: number }
@@ -56,7 +57,7 @@ export class Attempt {
   ) {
     this.outcome = new Promise((resolve) => (this.settle = resolve));
     if (input.status === 'ready')
-      this.state = { name: 'leased', destination: input.destination, payload: input.payload };
+      this.state = { name: 'leased', destination: input.destination, message: input.message };
     else if (input.status === 'fault') this.fault(input.cause, input.error);
     else this.giveBack();
   }
@@ -80,9 +81,9 @@ export class Attempt {
 
   sign(): 'signed' | NoLease {
     if (this.state.name !== 'validated') return this.is('signed') || this.sent ? 'signed' : 'no_lease';
-    const { progress, vetted, payload } = this.state;
+    const { progress, vetted, message } = this.state;
     try {
-      const request = progress.destination.signedRequest(this.lease, payload);
+      const request = progress.destination.signedRequest(this.lease, message);
       this.state = { name: 'signed', progress, vetted, request };
       return 'signed';
     } catch (error) {
@@ -111,7 +112,7 @@ export class Attempt {
   private async checkTarget(run: WorkflowRun): Promise<Validation> {
     if (this.state.name !== 'leased') return 'no_lease';
     if (this.overdue) return this.giveBack();
-    const { destination, payload } = this.state;
+    const { destination, message } = this.state;
     this.state = { name: 'validating' };
     try {
       const from = performance.now();
@@ -120,7 +121,7 @@ export class Attempt {
       if (!this.is('validating')) return 'no_lease';
       progress.spentMs = performance.now() - from;
       if (!result.ok) return this.conclude(progress, result) ?? 'no_lease';
-      this.state = { name: 'validated', progress, vetted: result.vetted, payload };
+      this.state = { name: 'validated', progress, vetted: result.vetted, message };
       return 'passed';
     } catch (error) {
       return this.fault('exception', error);

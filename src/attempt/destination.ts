@@ -4,6 +4,7 @@ import type { Keyring } from '../secrets/keyring.js';
 import { createSigner } from '../signing/index.js';
 import type { EndpointRow } from '../store/endpoints.js';
 import type { Lease } from '../store/leases.js';
+import type { Message } from '../store/messages.js';
 import type { OutgoingRequest, Route, Transport } from '../transport/index.js';
 import { VERSION } from '../version.js';
 
@@ -12,16 +13,11 @@ const SHORTEST_SECRET_HEADER = 6;
 /** Shorter values of signature headers are ids and timestamps. */
 const SHORTEST_SIGNATURE = 32;
 
-export interface Payload {
-  body: Buffer;
-  traceparent: string | null;
-}
-
 /** One version of an endpoint, unsealed and ready to send to. */
 export interface Destination extends RetryPolicy {
   version: number;
   route: Route;
-  signedRequest(lease: Lease, payload: Payload): OutgoingRequest;
+  signedRequest(lease: Lease, message: Message): OutgoingRequest;
 }
 
 /** Throws if the keyring does not open the endpoint's seal. */

@@ -2,10 +2,10 @@ import { LRUCache } from 'lru-cache';
 import type { Keyring } from '../secrets/keyring.js';
 import type { Database } from '../store/database.js';
 import { readEndpoints } from '../store/endpoints.js';
-import { readMessages } from '../store/events.js';
 import type { Lease } from '../store/leases.js';
+import type { Message, Messages } from '../store/messages.js';
 import type { Transport } from '../transport/index.js';
-import { toDestination, type Destination, type Payload } from './destination.js';
+import { toDestination, type Destination } from './destination.js';
 import type { OurFault } from './outcome.js';
 
 /** About 3 KB each. */
@@ -13,14 +13,19 @@ const MAX_CACHED_DESTINATIONS = 20_000;
 
 /** What an attempt sends, and where. `gone`: its event was erased or its endpoint stopped since the claim. */
 export type Input =
-  | { status: 'ready'; destination: Destination; payload: Payload }
+  | { status: 'ready'; destination: Destination; message: Message }
   | { status: 'gone' }
   | { status: 'fault'; cause: OurFault; error: unknown };
 
 /** Loads the inputs of a claim's leases together. Never rejects. */
 export type LoadInputs = (leases: Lease[]) => Promise<(lease: Lease) => Input>;
 
-export function createInputLoader(db: Database, keyring: Keyring, transport: Transport): LoadInputs {
+export function createInputLoader(
+  db: Database,
+  messages: Messages,
+  keyring: Keyring,
+  transport: Transport,
+): LoadInputs {
   const cache = new LRUCache<string, Destination>({ max: MAX_CACHED_DESTINATIONS });
 
   /** A lease tells its endpoint's version, so a cached destination is never stale. */
@@ -44,18 +49,18 @@ export function createInputLoader(db: Database, keyring: Keyring, transport: Tra
     return destinations;
   }
 
-  async function loadPayloads(leases: Lease[]) {
-    const messages = await readMessages(db, [...new Set(leases.map(({ event_id }) => event_id))]);
-    return new Map(messages.map(({ id, payload, traceparent }) => [id, { body: Buffer.from(payload), traceparent }]));
+  async function loadMessages(leases: Lease[]) {
+    const loaded = await messages.read(new Set(leases.map(({ event_id }) => event_id)));
+    return new Map(loaded.map((message) => [message.id, message]));
   }
 
   return async (leases) => {
     try {
-      const [destinations, payloads] = await Promise.all([loadDestinations(leases), loadPayloads(leases)]);
+      const [destinations, byEvent] = await Promise.all([loadDestinations(leases), loadMessages(leases)]);
       return ({ endpoint_id, event_id }) => {
-        const [destination, payload] = [destinations.get(endpoint_id), payloads.get(event_id)];
-        if (!destination || !payload) return { status: 'gone' };
-        if ('route' in destination) return { status: 'ready', destination, payload };
+        const [destination, message] = [destinations.get(endpoint_id), byEvent.get(event_id)];
+        if (!destination || !message) return { status: 'gone' };
+        if ('route' in destination) return { status: 'ready', destination, message };
         return { status: 'fault', cause: 'seal', error: destination };
       };
     } catch (error) {

@@ -39,14 +39,3 @@ export async function listEvents(
 export async function eraseEvent(db: Database, id: string, actor: string) {
   await db.rows('SELECT hookwright.erase_event($1, $2)', [id, actor]);
 }
-
-/** What an attempt sends of an event. */
-export interface Message {
-  id: string;
-  payload: string;
-  traceparent: string | null;
-}
-
-export function readMessages(db: Database, eventIds: string[]): Promise<Message[]> {
-  return db.rows('SELECT id, payload, traceparent FROM hookwright.webhook_events WHERE id = ANY ($1)', [eventIds]);
-}

@@ -1,12 +1,13 @@
 import type { NewEvent } from '../schemas/event.js';
 import type { Database } from './database.js';
 import { grouped } from './grouped.js';
+import type { Message } from './messages.js';
 import { asRefusal } from './refusals.js';
 
 const GROUP_EVENTS = 500;
 const GROUP_CHARACTERS = 4 * 1024 * 1024;
 /** JSON text cannot hold it, so payloads need no escaping. */
-const PAYLOAD_SEPARATOR = '\u0001';
+const PAYLOAD_SEPARATOR = Buffer.from([1]);
 /** For an idempotency key that an open transaction holds. A group gives up early, and is split. */
 const LOCK_WAIT = { group: '50ms', alone: '3s' };
 
@@ -33,15 +34,24 @@ export type Publish = (
 const weigh = (events: EventToPublish[]) =>
   events.reduce((sum, { payload }) => sum + Math.max(1 / GROUP_EVENTS, payload.length / GROUP_CHARACTERS), 0);
 
-export function createPublisher(db: Database, onPublished: (count: number) => void): Publish {
+/** `onPublished` is told of the new events once they are committed. */
+export function createPublisher(db: Database, onPublished: (messages: Message[]) => void): Publish {
   const publish = grouped(async (requests: EventToPublish[][]) => {
     const events = requests.flat();
-    const published = await db.rows<Published>('SELECT * FROM hookwright.accept_events($1, $2, $3)', [
-      JSON.stringify(events.map((event) => ({ ...event, payload: undefined }))),
-      events.map(({ payload }) => payload).join(PAYLOAD_SEPARATOR),
-      requests.length > 1 ? LOCK_WAIT.group : LOCK_WAIT.alone,
-    ]);
-    onPublished(published.filter(({ fresh }) => fresh).length);
+    const bodies = events.map(({ payload }) => Buffer.from(payload));
+    const published = await db.rows<Published & Omit<Message, 'body'>>(
+      'SELECT * FROM hookwright.accept_events($1, $2, $3)',
+      [
+        JSON.stringify(events.map((event) => ({ ...event, payload: undefined }))),
+        Buffer.concat(bodies.flatMap((body) => [PAYLOAD_SEPARATOR, body]).slice(1)),
+        requests.length > 1 ? LOCK_WAIT.group : LOCK_WAIT.alone,
+      ],
+    );
+    onPublished(
+      published.flatMap(({ id, fresh, traceparent }, index) =>
+        fresh ? { id, body: bodies[index] as Buffer, traceparent } : [],
+      ),
+    );
     return requests.map(({ length }) => published.splice(0, length));
   }, weigh);
 

@@ -24,7 +24,7 @@ function setUp({ vet = () => ({ ok: true }), sign = () => ({}), send = () => ({ 
   const gate = new EndpointGate();
   gate.setLimits(lease);
   const destination = { max_retries: 3, route: { href: 'https://example.com/' }, signedRequest: sign };
-  const attempt = new Attempt(context, lease, gate, { status: 'ready', destination, payload: {} });
+  const attempt = new Attempt(context, lease, gate, { status: 'ready', destination, message: {} });
   const takeSteps = async () =>
     (await attempt.validate(RUN)) === 'passed' && attempt.sign() === 'signed' && attempt.send();
   return { attempt, gate, takeSteps, transport, reports, faults };
