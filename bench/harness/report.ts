@@ -25,16 +25,18 @@ export function withSpread(values: number[]): string {
 export interface Target {
   least?: number;
   most?: number;
+  above?: number;
   below?: number;
 }
 
 /** Empty if either side of the ratio was not measured. */
-export function ratioBeside(ratio: number, of: string, { least, most, below }: Target = {}): string {
+export function ratioBeside(ratio: number, of: string, { least, most, above, below }: Target = {}): string {
   if (!Number.isFinite(ratio)) return '';
   const text = `${ratio.toFixed(2)}x ${of}`.trim();
   const judged = (target: string, met: boolean) => `${text} (target ${target}: ${met ? 'met' : 'MISSED'})`;
   if (least !== undefined) return judged(`≥ ${least}`, ratio >= least);
   if (most !== undefined) return judged(`≤ ${most}`, ratio <= most);
+  if (above !== undefined) return judged(`> ${above}`, ratio > above);
   return below === undefined ? text : judged(`< ${below}`, ratio < below);
 }
 

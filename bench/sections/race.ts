@@ -1,6 +1,6 @@
 import { installSender } from '../contenders/index.js';
 import type { Lab } from '../harness/lab.js';
-import { closedLoop, closedLoopFor, publisher } from '../harness/load.js';
+import { closedLoopFor, publisher } from '../harness/load.js';
 import { measure, type Measurement } from '../harness/meter.js';
 import { printTable, ratioBeside } from '../harness/report.js';
 import { entriesFor, interleave, type Outcome } from '../harness/rounds.js';
@@ -8,13 +8,9 @@ import type { Trial } from '../harness/trial.js';
 import { PEERS, type ContenderName } from '../options.js';
 import { eventSource, USUAL, type Behaviour } from '../workload.js';
 import { costColumns, medianOf, printLatencies, ratiosIn, spreadOf } from './tables.js';
-import { audit, CLIENTS, received, sampleLatency } from './trials.js';
+import { audit, CLIENTS, QUIET_PER_SECOND, received, sampleLatency, WARM_UP_SECONDS, warmUp } from './trials.js';
 
 const SECONDS = 20;
-const WARM_UP_SECONDS = 3;
-/** A steady load alone is too light to warm a compiler up. */
-const WARM_UP_BURST = 2000;
-const NEIGHBOUR_PER_SECOND = 10;
 const STEADY_RATES = [20, 100, 300];
 
 interface Flood {
@@ -41,8 +37,7 @@ async function floodTrial(trial: Trial, name: ContenderName, { behaviour, neighb
     await received(trial, (published += events));
     return events;
   }
-  const sample = (seconds: number) =>
-    sampleLatency(trial, neighbour ? NEIGHBOUR_PER_SECOND : 0, seconds, publishQuietly);
+  const sample = (seconds: number) => sampleLatency(trial, neighbour ? QUIET_PER_SECOND : 0, seconds, publishQuietly);
 
   await Promise.all([flood(WARM_UP_SECONDS), sample(WARM_UP_SECONDS)]);
   await trial.settle();
@@ -55,11 +50,7 @@ async function steadyTrial(trial: Trial, name: ContenderName, perSecond: number)
   const sender = await installSender(trial, name);
   const { child, post } = await sender.serve();
   const publish = publisher(post);
-  const burst = trial.lab.scaled(WARM_UP_BURST);
-  await closedLoop(CLIENTS, burst, () => publish());
-  await received(trial, burst);
-  await trial.settle();
-  await sampleLatency(trial, perSecond, WARM_UP_SECONDS, publish);
+  await warmUp(trial, perSecond, publish);
 
   let latency = { p50: NaN, p99: NaN };
   const cost = await measure(trial, child, async () => {
@@ -124,7 +115,7 @@ Events go through each sender's own HTTP API, one a request, for ${SECONDS * sca
 
 - flood: ${CLIENTS} clients publish as fast as they can. The rate is from the first publish to the last arrival.
 - failing: the same, and 10% of first attempts get a 500. Every sender retries after about 2 s.
-- neighbour: the flood goes to one endpoint, while another tenant gets ${NEIGHBOUR_PER_SECOND} events a second.
+- neighbour: the flood goes to one endpoint, while another tenant gets ${QUIET_PER_SECOND} events a second.
 - steady: so many events a second, each timed from when it was due to be published to its arrival.`);
   const peers = PEERS.filter((peer) => binaries[peer]);
   await raceFloods(lab, only ?? ['hookwright', ...peers]);

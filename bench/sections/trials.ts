@@ -1,6 +1,6 @@
 import type { Sender } from '../contenders/contender.js';
 import { installService, type ServiceName } from '../contenders/index.js';
-import { openLoop } from '../harness/load.js';
+import { closedLoop, openLoop } from '../harness/load.js';
 import { measure } from '../harness/meter.js';
 import { percentile } from '../harness/report.js';
 import type { Trial } from '../harness/trial.js';
@@ -8,8 +8,13 @@ import type { Tally } from '../programs/receiver.js';
 import { USUAL, type Workload } from '../workload.js';
 
 export const CLIENTS = 64;
-/** The share of a trial that is not timed, while the compiler, pools and caches warm up. */
-export const WARM_UP = 0.3;
+/** The share of a counted trial that is not timed, while the compiler, pools and caches warm up. */
+export const WARM_UP_SHARE = 0.3;
+export const WARM_UP_SECONDS = 3;
+/** A steady load alone is too light to warm a compiler up. */
+const WARM_UP_BURST = 2000;
+/** The events a second of a tenant whose latency is sampled beside others' load. */
+export const QUIET_PER_SECOND = 10;
 /** How many deliveries a sender may have fetched before it sends them. */
 const FETCHED_AHEAD = 2048;
 
@@ -61,7 +66,7 @@ export async function drainTrial(trial: Trial, name: ServiceName, drain: Drain) 
   const child = await service.work();
   // Retries come last, and are part of the work.
   const timedUntil = workload.behaviour === 'flaky' ? deliveries : deliveries - untimedTail(name, deliveries);
-  await received(trial, Math.ceil(deliveries * WARM_UP));
+  await received(trial, Math.ceil(deliveries * WARM_UP_SHARE));
   const result = await measure(trial, child, async () => {
     const before = await received(trial, 0);
     return (await received(trial, timedUntil)) - before;
@@ -83,4 +88,14 @@ export async function sampleLatency(
   await trial.reach(events, 'timed deliveries', async () => (await tally(trial)).timed);
   const latencies = await trial.lab.receiver.ask<number[]>('takeLatencies');
   return { p50: percentile(latencies, 0.5), p99: percentile(latencies, 0.99) };
+}
+
+/** Readies a sender for `sampleLatency` at this rate. Gives the number of deliveries that it added to `received`. */
+export async function warmUp(trial: Trial, perSecond: number, publish: (at?: number) => Promise<unknown>) {
+  const burst = trial.lab.scaled(WARM_UP_BURST);
+  await closedLoop(CLIENTS, burst, () => publish());
+  await received(trial, burst);
+  await trial.settle();
+  await sampleLatency(trial, perSecond, WARM_UP_SECONDS, publish);
+  return burst;
 }
