@@ -1,4 +1,5 @@
 import { setFlagsFromString } from 'node:v8';
+import { asyncLocalStorage } from '@temporalio/activity';
 import { loadClientConnectConfig } from '@temporalio/envconfig';
 import { makeTelemetryFilterString, NativeConnection, Runtime, type LogLevel } from '@temporalio/worker';
 import type { Log } from './log.js';
@@ -14,6 +15,21 @@ export function temporalConnectionOptions({ env }: Settings) {
 }
 
 export const connectWorker = (settings: Settings) => NativeConnection.connect(temporalConnectionOptions(settings));
+
+const CONTEXTS_OFF_EVERY_MS = 50;
+
+/**
+ * The SDK keeps the context of an activity or a call in AsyncLocalStorage. Before Node 24, one use of that hooks every
+ * promise of the process from then on, which costs a tenth of its CPU under load. Our steps and calls read their
+ * context before they wait for anything, so it can be switched off between turns. Returns how to stop doing so.
+ */
+export function keepContextsOff(connection: NativeConnection): () => void {
+  const timer = setInterval(() => {
+    asyncLocalStorage.disable();
+    connection.callContextStorage.disable();
+  }, CONTEXTS_OFF_EVERY_MS);
+  return () => clearInterval(timer);
+}
 
 /** Sends the SDK's warnings to our log, and leaves signals to us. Once for each process, before any connection. */
 export function installTemporalRuntime(log: Log) {

@@ -31,12 +31,12 @@ CREATE OR REPLACE FUNCTION matching_endpoints(tenant text, event_type text, payl
 RETURNS TABLE (id text, ordered boolean) LANGUAGE sql STABLE AS $$
   SELECT e.id, e.ordered
   FROM (SELECT patterns_for(event_type) AS patterns OFFSET 0) wanted, LATERAL (
-    SELECT s.endpoint_id FROM subscriptions s
-    WHERE only_id IS NULL AND s.tenant = matching_endpoints.tenant AND s.pattern = ANY (wanted.patterns)
-    UNION
-    SELECT only_id WHERE only_id IS NOT NULL
-  ) subscribed,
-  LATERAL (SELECT * FROM webhook_endpoints WHERE id = subscribed.endpoint_id OFFSET 0) e
+    SELECT id, ordered, active, event_types, filter_path FROM webhook_endpoints
+    WHERE id = ANY (CASE WHEN only_id IS NOT NULL THEN ARRAY[only_id] ELSE ARRAY(
+      SELECT s.endpoint_id FROM subscriptions s
+      WHERE s.tenant = matching_endpoints.tenant AND s.pattern = ANY (wanted.patterns)) END)
+    OFFSET 0
+  ) e
   WHERE e.active AND e.event_types && wanted.patterns
     AND (e.filter_path IS NULL
       OR coalesce(jsonb_path_exists((SELECT filterable(payload)), e.filter_path, silent => true), true))

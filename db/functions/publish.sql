@@ -2,22 +2,27 @@
 
 CREATE OR REPLACE FUNCTION check_events(events new_event[]) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
-  PERFORM refuse(rule.field, rule.name, format(rule.cause, s.max_payload_bytes), e.ordinality - 1)
-  FROM (SELECT * FROM settings WHERE only_row LIMIT 1) s, unnest(events) WITH ORDINALITY e, LATERAL (VALUES
-    (e.event_type IS NULL OR e.event_type COLLATE "C" !~ '^[A-Za-z0-9_.:/-]+$' OR length(e.event_type) > 255,
-      'event_type', 'event_type_format', 'must be 1 to 255 letters, digits or any of _ . : / -'),
-    (e.payload IS NULL, 'payload', 'payload_required', 'is required'),
-    (octet_length(e.payload) > s.max_payload_bytes AND e.origin IS NULL,
-      'payload', 'payload_size', 'must be at most %s bytes (HOOKWRIGHT_MAX_PAYLOAD_BYTES)'),
-    (e.tenant IS NULL AND s.require_tenant, 'tenant', 'tenant_required', 'is required (HOOKWRIGHT_REQUIRE_TENANT)'),
-    (length(e.tenant) NOT BETWEEN 1 AND 255, 'tenant', 'tenant_length', 'must be 1 to 255 characters'),
-    (starts_with(e.tenant, '$') AND e.origin IS NULL,
-      'tenant', 'tenant_reserved', 'must not start with $, which is reserved'),
-    (length(e.idempotency_key) NOT BETWEEN 1 AND 255,
-      'idempotency_key', 'idempotency_key_length', 'must be 1 to 255 characters'),
-    (length(e.ordering_key) NOT BETWEEN 1 AND 255, 'ordering_key', 'ordering_key_length', 'must be 1 to 255 characters')
-  ) rule (broken, field, name, cause)
-  WHERE rule.broken;
+  PERFORM CASE
+    WHEN event_type IS NULL OR event_type COLLATE "C" !~ '^[A-Za-z0-9_.:/-]+$' OR length(event_type) > 255 THEN
+      refuse('event_type', 'event_type_format', 'must be 1 to 255 letters, digits or any of _ . : / -', index)
+    WHEN payload IS NULL THEN
+      refuse('payload', 'payload_required', 'is required', index)
+    WHEN octet_length(payload) > max_payload_bytes AND origin IS NULL THEN
+      refuse('payload', 'payload_size',
+        format('must be at most %s bytes (HOOKWRIGHT_MAX_PAYLOAD_BYTES)', max_payload_bytes), index)
+    WHEN tenant IS NULL AND require_tenant THEN
+      refuse('tenant', 'tenant_required', 'is required (HOOKWRIGHT_REQUIRE_TENANT)', index)
+    WHEN length(tenant) NOT BETWEEN 1 AND 255 THEN
+      refuse('tenant', 'tenant_length', 'must be 1 to 255 characters', index)
+    WHEN starts_with(tenant, '$') AND origin IS NULL THEN
+      refuse('tenant', 'tenant_reserved', 'must not start with $, which is reserved', index)
+    WHEN length(idempotency_key) NOT BETWEEN 1 AND 255 THEN
+      refuse('idempotency_key', 'idempotency_key_length', 'must be 1 to 255 characters', index)
+    WHEN length(ordering_key) NOT BETWEEN 1 AND 255 THEN
+      refuse('ordering_key', 'ordering_key_length', 'must be 1 to 255 characters', index)
+  END
+  FROM (SELECT * FROM settings WHERE only_row LIMIT 1) s,
+    (SELECT *, ordinality - 1 AS index FROM unnest(events) WITH ORDINALITY) e;
 END $$;
 
 -- A malformed trace header is dropped, as W3C Trace Context asks.
@@ -138,7 +143,9 @@ BEGIN
   FROM ROWS FROM (unnest(ids), unnest(times), unnest(news), unnest(events)) p (id, published_at, fresh),
   LATERAL (SELECT p.id, p.event_type, rfc3339(p.published_at) AS created_at, to_json(ARRAY(
     SELECT d FROM (SELECT id, endpoint_id FROM webhook_deliveries
-      WHERE event_id = p.id AND kind = 'original' ORDER BY id COLLATE "POSIX") d)) AS deliveries) accepted;
+      WHERE event_id = p.id AND kind = 'original'
+        AND status >= CASE WHEN p.fresh THEN 'pending' ELSE '' END -- a new event's are all in one partition
+      ORDER BY id COLLATE "POSIX") d)) AS deliveries) accepted;
 END $$;
 
 CREATE OR REPLACE FUNCTION nests_deeper_than(payload text, levels int) RETURNS boolean LANGUAGE plpgsql IMMUTABLE AS $$

@@ -14,6 +14,7 @@ export interface DeliveryStepParts {
   dispatcher: Dispatcher;
 }
 
+/** Call it before the step's first `await`: see `keepContextsOff`. */
 function thisRun(): WorkflowRun {
   const { workflowExecution } = activityInfo();
   if (!workflowExecution) throw new Error('This step runs only in a workflow.');
@@ -26,8 +27,9 @@ export function deliverySteps({ db, own, shared, dispatcher }: DeliveryStepParts
 
   return {
     async validateTarget(ref: LeaseRef) {
+      const run = thisRun();
       const attempt = own.find(ref) ?? (await own.adopt(ref));
-      return attempt?.validate(thisRun()) ?? 'no_lease';
+      return attempt?.validate(run) ?? 'no_lease';
     },
 
     signRequest: (ref: LeaseRef) => Promise.resolve(own.find(ref)?.sign() ?? 'no_lease'),

@@ -2,7 +2,7 @@ import type { Lease } from '../store/leases.js';
 import { TokenBucket } from './token-bucket.js';
 
 /** A worker prefetches what an endpoint takes in this long, which covers a record and the next claim. */
-const PREFETCH_MS = 50;
+const PREFETCH_MS = 100;
 /** No request starts after a longer wait, so a pause, edit or cancel is never later than this to take effect. */
 const MAX_WAIT_MS = 500;
 /** As in `pace_from` in SQL. */

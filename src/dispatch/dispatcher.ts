@@ -14,10 +14,10 @@ import type { Starter } from './starter.js';
 /** Polling finds what other processes publish. It starts briskly after any work, and slows down while there is none. */
 const POLL_MS = { least: 5, most: 50 };
 /**
- * Postgres spends far more on each endpoint in a claim than on each lease. So a claim that served many is followed by
- * a gap, of at most the longest poll, in which each of them gathers several deliveries.
+ * A claim costs Postgres about as much as 100 leases, and each endpoint in it as much as 5. So while events stream in,
+ * claims are spaced, and each gathers more. One for fewer leases than `fromLeases` shows that there is no stream.
  */
-const GAP_MS_PER_ENDPOINT = 0.4;
+const CLAIM_GAP = { fromLeases: 16, ms: 15, msPerEndpoint: 0.3 };
 /** A claim serves at least this many endpoints, however large their backlogs. */
 const MIN_ENDPOINTS = 16;
 const PAUSE_AFTER_FAULT_MS = 500;
@@ -80,8 +80,7 @@ export class Dispatcher {
         this.fault = undefined;
         this.lastRoundAt = performance.now();
 
-        const gathering = countEndpoints(leases.filter((lease) => !lease.blocks_others));
-        const gapMs = from + Math.min(gathering * GAP_MS_PER_ENDPOINT, POLL_MS.most) - performance.now();
+        const gapMs = from + gapAfter(leases) - performance.now();
         if (gapMs >= 1) await sleep(gapMs);
         pollMs = leases.length > 0 ? POLL_MS.least : Math.min(pollMs * 2, POLL_MS.most);
         await alarm.wait(pollMs);
@@ -139,3 +138,9 @@ export class Dispatcher {
 }
 
 const countEndpoints = (leases: Lease[]) => new Set(leases.map(({ endpoint_id }) => endpoint_id)).size;
+
+function gapAfter(leases: Lease[]): number {
+  const streaming = leases.filter((lease) => !lease.blocks_others);
+  if (streaming.length < CLAIM_GAP.fromLeases) return 0;
+  return Math.min(CLAIM_GAP.ms + CLAIM_GAP.msPerEndpoint * countEndpoints(streaming), POLL_MS.most);
+}

@@ -8,7 +8,7 @@ import type { Log } from '../log.js';
 import type { Settings } from '../settings.js';
 import type { Database } from '../store/database.js';
 import type { Publish } from '../store/publisher.js';
-import { connectWorker } from '../temporal.js';
+import { connectWorker, keepContextsOff } from '../temporal.js';
 import { within } from '../transport/deadline.js';
 import type { Alarm } from './alarm.js';
 import { Dispatcher } from './dispatcher.js';
@@ -88,6 +88,7 @@ async function runOn(connection: NativeConnection, parts: WorkerParts): Promise<
   const ended = worker.run().catch((error: unknown) => log.error({ err: error }, 'the Temporal worker failed'));
   const dispatching = dispatcher.run();
   const sweeping = setInterval(() => active.sweep(), SWEEP_EVERY_MS);
+  const leaveContexts = keepContextsOff(connection);
 
   return {
     ended,
@@ -108,6 +109,7 @@ async function runOn(connection: NativeConnection, parts: WorkerParts): Promise<
       await Promise.all(attempts.map((attempt) => attempt.send()));
       await atMost(RECORD_WITHIN_MS, Promise.all(attempts.map(({ outcome }) => outcome)));
       clearInterval(sweeping);
+      leaveContexts();
       if (worker.getState() === 'RUNNING') worker.shutdown();
       await atMost(
         CLOSE_WITHIN_MS,
