@@ -20,21 +20,36 @@ BEGIN
   RETURN endpoints;
 END $$;
 
--- Publishers may not lock an endpoint's state, so they leave a row in `wakes`. This moves those rows into the states.
+-- Publishers may not lock an endpoint's state, so they leave a row in `wakes`. This moves those rows into the states:
+-- a bounded number, and the newest first, so that a new event does not wait for a pile of them.
 CREATE OR REPLACE FUNCTION fold_wakes(moment timestamptz) RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
-  woken text[] := ARRAY(SELECT DISTINCT endpoint_id FROM wakes ORDER BY endpoint_id);
+  taken bigint[] := ARRAY(SELECT id FROM wakes ORDER BY id DESC LIMIT 5000 FOR UPDATE SKIP LOCKED);
+  woken text[];
+  due_times timestamptz[];
+  locked text[];
 BEGIN
-  IF woken = '{}' THEN
+  IF taken = '{}' THEN
     RETURN;
   END IF;
-  woken := ARRAY(SELECT endpoint_id FROM endpoint_states WHERE endpoint_id = ANY (woken) FOR NO KEY UPDATE SKIP LOCKED);
-  WITH folded AS (DELETE FROM wakes WHERE endpoint_id = ANY (woken) RETURNING *)
+  WITH folded AS (DELETE FROM wakes WHERE id = ANY (taken) RETURNING *)
+  SELECT array_agg(endpoint_id), array_agg(due_at) INTO woken, due_times
+  FROM (SELECT endpoint_id, min(due_at) AS due_at FROM (SELECT unnest(endpoint_ids) AS endpoint_id, due_at FROM folded) f
+    GROUP BY endpoint_id) w;
+
+  locked := ARRAY(SELECT endpoint_id FROM endpoint_states WHERE endpoint_id = ANY (woken) FOR NO KEY UPDATE SKIP LOCKED);
   UPDATE endpoint_states s SET floor_at = least(s.floor_at, w.due_at),
     -- An endpoint with nothing waiting gets a second's head start, which puts it before those with a backlog.
     next_at = least(s.next_at, least(w.due_at, moment) - CASE WHEN s.waiting THEN '0' ELSE interval '1 second' END)
-  FROM (SELECT endpoint_id, min(due_at) AS due_at FROM folded GROUP BY endpoint_id) w
-  WHERE s.endpoint_id = ANY (woken) AND s.endpoint_id = w.endpoint_id;
+  FROM unnest(woken, due_times) w (endpoint_id, due_at)
+  WHERE s.endpoint_id = ANY (locked) AND s.endpoint_id = w.endpoint_id;
+
+  -- Those that someone else has locked are left for a later claim.
+  IF cardinality(locked) < cardinality(woken) THEN
+    INSERT INTO wakes (due_at, endpoint_ids)
+    SELECT min(due_at), array_agg(endpoint_id) FROM unnest(woken, due_times) w (endpoint_id, due_at)
+    WHERE endpoint_id NOT IN (SELECT unnest(locked));
+  END IF;
 END $$;
 
 -- Locks the endpoints that have waited longest. If more wait than fit, half of the turns go to tenants that have

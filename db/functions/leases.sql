@@ -26,6 +26,7 @@ DECLARE
   free_slots int := request ->> 'free_slots';
   slots_by_tenant jsonb := request -> 'slots_by_tenant';
   prefetch_by_endpoint jsonb := request -> 'prefetch_by_endpoint';
+  others_waiting boolean := cardinality(ids) >= (request ->> 'max_endpoints')::int;
   described json;
 BEGIN
   WITH turns AS (
@@ -64,7 +65,7 @@ BEGIN
   ),
   candidates AS (
     SELECT d.*, t.lot, t.version, t.timeout_seconds, t.concurrency, pace_seconds(t.rate_limit) AS spacing_seconds,
-      d.ordering_key IS NOT NULL OR t.prefetch = 0 AND d.count = t.concurrency_left AS blocks_others
+      d.ordering_key IS NOT NULL OR t.prefetch = 0 AND d.count = t.concurrency_left AND NOT others_waiting AS blocks_others
     FROM limits t, LATERAL (
       SELECT id, event_id, endpoint_id, tenant, event_type, kind, attempt_count, weight, ordering_key, position,
         count(*) OVER (), sum(weight) OVER (ROWS UNBOUNDED PRECEDING) - weight AS slots_before

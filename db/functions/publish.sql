@@ -47,9 +47,8 @@ BEGIN
     FROM unnest(deliveries)
     RETURNING id, endpoint_id, due_at
   ), woken AS (
-    INSERT INTO wakes AS w (endpoint_id, due_at)
-    SELECT endpoint_id, min(due_at) FROM queued GROUP BY endpoint_id
-    ON CONFLICT (endpoint_id, transaction_id) DO UPDATE SET due_at = excluded.due_at WHERE excluded.due_at < w.due_at
+    INSERT INTO wakes (due_at, endpoint_ids)
+    SELECT min(due_at), array_agg(DISTINCT endpoint_id) FROM queued HAVING count(*) > 0
   )
   SELECT array_agg(id) INTO ids FROM queued;
   RETURN ids;

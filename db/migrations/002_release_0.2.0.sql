@@ -8,7 +8,16 @@ ALTER TABLE audit_log ALTER id DROP DEFAULT, ALTER created_at DROP DEFAULT;
 DROP TYPE IF EXISTS lease_grant, attempt_report CASCADE;
 DROP FUNCTION IF EXISTS accept_events, fold_wakes, due_deliveries, create_endpoint;
 
-ALTER TABLE wakes DROP added;
+-- "These endpoints have something new": one row for each publish, however many endpoints it reaches.
+UPDATE endpoint_states s SET next_at = least(s.next_at, now()), floor_at = least(s.floor_at, w.due_at)
+FROM (SELECT endpoint_id, min(due_at) AS due_at FROM wakes GROUP BY endpoint_id) w WHERE s.endpoint_id = w.endpoint_id;
+DROP TABLE wakes;
+CREATE TABLE wakes (
+  id bigint PRIMARY KEY GENERATED ALWAYS AS IDENTITY,
+  due_at timestamptz NOT NULL,
+  endpoint_ids text[] COLLATE "C" NOT NULL
+) WITH (vacuum_truncate = false);
+
 ALTER TABLE endpoint_states DROP backlogged;
 
 -- The worker that holds the lease. Null while the lease is on offer to whichever worker runs its workflow.

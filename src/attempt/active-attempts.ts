@@ -85,6 +85,7 @@ export class ActiveAttempts implements AttemptContext {
 
   private observe(lease: Lease, report: LeaseReport) {
     this.parts.metrics.attempted(report, isSingleTry(lease));
+    if (!report.error_code && !this.parts.log.isLevelEnabled('debug')) return;
     const { delivery_id, endpoint_id, number, status_code, error_code, duration_ms } = report;
     const { event_id, tenant } = lease;
     const facts = { delivery_id, event_id, endpoint_id, tenant, attempt: number, status_code, error_code, duration_ms };

@@ -68,6 +68,7 @@ export class EndpointGate {
 
   /** Lets in those that can go now, and turns away those that have waited too long. */
   advance() {
+    if (this.line.size === 0) return;
     for (const [attempt, { until, answer }] of this.line) {
       const inTime = performance.now() < until;
       if (inTime && !this.admit(attempt)) break;

@@ -5,16 +5,16 @@ import { grouped } from '../store/grouped.js';
 import { recordAttempts, type LeaseReport } from '../store/leases.js';
 
 const RETRY_MS = 250;
-/** A report that no other delivery waits for lingers this long, to share its commit. */
-const GATHER_MS = 15;
-const MAX_REPORTS_IN_COMMIT = 1000;
+/** A commit costs as much as 50 reports, so one that no other delivery waits for lingers until either is reached. */
+const GATHER = { ms: 50, reports: 500 };
 
 /** Writes reports to Postgres, many in each commit, and keeps trying through an outage. */
 export class Recorder {
   /** Reports that are waiting for Postgres to come back. */
   stalled = 0;
   private closed = false;
-  private gathering?: Promise<undefined>;
+  private gathered: { report: LeaseReport; resolve: (decided: boolean) => void }[] = [];
+  private timer?: NodeJS.Timeout;
   private readonly write;
 
   constructor(
@@ -23,29 +23,39 @@ export class Recorder {
   ) {
     this.write = grouped(
       (reports: LeaseReport[]) => recordAttempts(db, reports),
-      () => 1 / MAX_REPORTS_IN_COMMIT,
+      () => 1 / (2 * GATHER.reports),
     );
   }
 
   /** Resolves to whether the report decided its delivery's state. */
-  async record(report: LeaseReport, urgent: boolean): Promise<boolean> {
-    if (!urgent) await (this.gathering ??= sleep(GATHER_MS).then(() => (this.gathering = undefined)));
-    while (!this.closed) {
-      try {
-        return await this.write(report);
-      } catch (error) {
-        const outage = Number(error instanceof DatabaseUnavailable);
-        if (!outage) this.log.error({ err: error, delivery_id: report.delivery_id }, 'could not record an attempt');
-        this.stalled += outage;
-        await sleep(RETRY_MS);
-        this.stalled -= outage;
-      }
-    }
-    return false;
+  record(report: LeaseReport, urgent: boolean): Promise<boolean> {
+    if (urgent) return this.persist(report);
+    this.timer ??= setTimeout(() => void this.flush(), GATHER.ms);
+    return new Promise((resolve) => {
+      if (this.gathered.push({ report, resolve }) >= GATHER.reports) void this.flush();
+    });
+  }
+
+  /** Writes what has been gathered. */
+  flush(): Promise<unknown> {
+    clearTimeout(this.timer);
+    this.timer = undefined;
+    return Promise.all(this.gathered.splice(0).map(({ report, resolve }) => this.persist(report).then(resolve)));
   }
 
   /** Stops trying. The leases then expire. */
   close() {
     this.closed = true;
+  }
+
+  private persist(report: LeaseReport): Promise<boolean> {
+    return this.write(report).catch(async (error: unknown) => {
+      const outage = Number(error instanceof DatabaseUnavailable);
+      if (!outage) this.log.error({ err: error, delivery_id: report.delivery_id }, 'could not record an attempt');
+      this.stalled += outage;
+      await sleep(RETRY_MS);
+      this.stalled -= outage;
+      return !this.closed && this.persist(report);
+    });
   }
 }

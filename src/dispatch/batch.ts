@@ -7,7 +7,7 @@ export const OPEN_MS = 10_000;
 /** It closes sooner once none has come for this long, so that none runs while there is nothing to send. */
 const IDLE_MS = 2000;
 /** Attempts begun in one turn of the event loop. Answers are read in between, so a few sockets serve a large claim. */
-const WAVE = 64;
+const WAVE = 32;
 
 /** The attempts of one running `deliverBatch`. Each goes at its own pace, so a slow receiver holds up no other. */
 export class Batch {

@@ -6,6 +6,7 @@ import type { Recorder } from '../attempt/recorder.js';
 import type { Log } from '../log.js';
 import type { Database } from '../store/database.js';
 import { claim, type Lease } from '../store/leases.js';
+import { within } from '../transport/deadline.js';
 import type { Alarm } from './alarm.js';
 import type { Launcher } from './launcher.js';
 import type { OwnWorkflows } from './own-workflows.js';
@@ -17,7 +18,7 @@ const POLL_MS = { least: 5, most: 50 };
  * A claim costs Postgres about as much as 100 leases, and each endpoint in it as much as 5. So while events stream in,
  * claims are spaced, and each gathers more. One for fewer leases than `fromLeases` shows that there is no stream.
  */
-const CLAIM_GAP = { fromLeases: 16, ms: 15, msPerEndpoint: 0.3 };
+const CLAIM_GAP = { fromLeases: 16, ms: 20, msPerEndpoint: 0.3 };
 /** A claim serves at least this many endpoints, however large their backlogs. */
 const MIN_ENDPOINTS = 16;
 const PAUSE_AFTER_FAULT_MS = 500;
@@ -68,7 +69,7 @@ export class Dispatcher {
   }
 
   async run() {
-    const { alarm, starter, log } = this.parts;
+    const { alarm, starter, recorder, log } = this.parts;
     let pollMs = POLL_MS.least;
     while (!this.stopped) {
       try {
@@ -81,7 +82,11 @@ export class Dispatcher {
         this.lastRoundAt = performance.now();
 
         const gapMs = from + gapAfter(leases) - performance.now();
-        if (gapMs >= 1) await sleep(gapMs);
+        if (gapMs >= 1) {
+          await sleep(gapMs);
+          // A record and a claim lock the same endpoints, so they are quicker in turn than side by side.
+          await within(performance.now() + POLL_MS.most, recorder.flush());
+        }
         pollMs = leases.length > 0 ? POLL_MS.least : Math.min(pollMs * 2, POLL_MS.most);
         await alarm.wait(pollMs);
       } catch (error) {
@@ -112,8 +117,8 @@ export class Dispatcher {
       worker: workerId,
       batch_id: room.batch_id,
       max_leases,
-      // As many as would half fill the claim, which leaves each room to get more than in the last.
-      max_endpoints: Math.min(max_leases, Math.max(MIN_ENDPOINTS, Math.ceil(max_leases / this.leasesPerEndpoint / 2))),
+      // As many as would nearly fill the claim, which leaves each room to get more than in the last.
+      max_endpoints: Math.min(max_leases, Math.max(MIN_ENDPOINTS, Math.ceil(max_leases / this.leasesPerEndpoint / 1.25))),
       free_slots: slots - active.slots,
       slots_by_tenant: Object.fromEntries(active.slotsByTenant),
       prefetch_by_endpoint: active.prefetchByEndpoint(),

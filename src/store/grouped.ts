@@ -23,8 +23,7 @@ export function grouped<Item, Result>(
   async function settle(group: Waiter<Item, Result>[]): Promise<void> {
     try {
       const results = await run(group.map(({ item }) => item));
-      // The next group goes first, so that Postgres works while these are answered.
-      setImmediate(() => group.forEach(({ resolve }, index) => resolve(results[index] as Result)));
+      group.forEach(({ resolve }, index) => resolve(results[index] as Result));
     } catch (error) {
       if (group.length === 1 || error instanceof DatabaseUnavailable) {
         for (const { reject } of group) reject(error);
@@ -44,7 +43,7 @@ export function grouped<Item, Result>(
         const timer = setTimeout(next, PATIENCE_MS);
         void settle(group).then(() => {
           clearTimeout(timer);
-          next();
+          setImmediate(next);
         });
       });
     }

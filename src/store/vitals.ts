@@ -27,7 +27,7 @@ export async function readOldestDue(db: Database, { tenant, system }: Scope): Pr
        SELECT endpoint_id, min(floor_at) AS floor_at FROM (
          SELECT endpoint_id, floor_at FROM hookwright.endpoint_states
          WHERE next_at IS NOT NULL AND floor_at <= now() AND ($1::text IS NULL OR tenant_hash = hashtext($1))
-         UNION ALL SELECT endpoint_id, due_at FROM hookwright.wakes
+         UNION ALL SELECT unnest(endpoint_ids), due_at FROM hookwright.wakes
        ) busy GROUP BY endpoint_id
      ) busy,
      LATERAL (SELECT FROM hookwright.webhook_endpoints e JOIN hookwright.endpoint_states s ON s.endpoint_id = e.id
