@@ -33,9 +33,9 @@ export function keepContextsOff(connection: NativeConnection): () => void {
 
 /** Sends the SDK's warnings to our log, and leaves signals to us. Once for each process, before any connection. */
 export function installTemporalRuntime(log: Log) {
-  // V8 lets a heap grow this much under full load. Under less, it collects the whole heap every few megabytes,
-  // on the workflow thread too, and each time stalls the deliveries under way.
-  setFlagsFromString('--heap-growing-percent=300');
+  // Left to itself, V8 lets a heap grow fourfold under full load, which costs 90 MB and gains nothing. Under light
+  // load it collects the whole heap every few megabytes, and each time stalls the deliveries under way.
+  setFlagsFromString('--heap-growing-percent=120');
 
   function write(level: LogLevel, message: string, meta: Record<string, unknown> = {}) {
     // TMPRL1104 warns of a long workflow task, which here is only a slow receiver.

@@ -113,8 +113,11 @@ BEGIN
 END $$;
 
 -- Sets when each endpoint next needs a visit. One with more to send goes to the back of the line.
-CREATE OR REPLACE FUNCTION reschedule_endpoints(ids text[], moment timestamptz, lease_token text)
+CREATE OR REPLACE FUNCTION reschedule_endpoints(ids text[], moment timestamptz, request jsonb)
 RETURNS void LANGUAGE plpgsql AS $$
+DECLARE
+  lease_token text := request ->> 'token';
+  prefetch_by_endpoint jsonb := request -> 'prefetch_by_endpoint';
 BEGIN
   UPDATE endpoint_states s SET (next_at, floor_at, waiting, paced_until) = (
     SELECT
@@ -123,16 +126,16 @@ BEGIN
         WHEN NOT e.active THEN NULL
         WHEN first.due_at IS NULL THEN least(leased.expires_at, owed_probe_at(s))
         -- Only a lease's expiry needs a visit: the record that frees a lease wakes the endpoint itself.
-        WHEN unleased.due_at IS NULL OR leased.count >= e.concurrency THEN greatest(moment, leased.expires_at)
+        WHEN unleased.due_at IS NULL OR leased.count >= e.max_leases THEN greatest(moment, leased.expires_at)
         ELSE greatest(moment, least(leased.expires_at, greatest(unleased.due_at, paced.until,
           CASE WHEN s.breaker_opened_at IS NOT NULL AND unleased.due_at > 'epoch' THEN s.probe_at END)))
       END,
       first.due_at,
-      unleased.due_at IS NOT NULL AND (unleased.due_at <= moment OR leased.count >= e.concurrency),
+      unleased.due_at IS NOT NULL AND (unleased.due_at <= moment OR leased.count >= e.max_leases),
       paced.until
     FROM
       (SELECT active, deleted_at IS NOT NULL AS deleted, rate_limit,
-          least(max_concurrency, floor(s.slowed_to)) AS concurrency
+          least(max_concurrency, floor(s.slowed_to)) + coalesce((prefetch_by_endpoint ->> id)::int, 0) AS max_leases
         FROM webhook_endpoints WHERE id = s.endpoint_id LIMIT 1) e,
       (SELECT count(*), count(*) FILTER (WHERE token = lease_token) AS new, min(expires_at) AS expires_at
         FROM leases WHERE endpoint_id = s.endpoint_id) leased,
@@ -167,6 +170,6 @@ BEGIN
     AND moment > pg_postmaster_start_time() + interval '3 seconds';
   PERFORM prepare_endpoints(ids, moment);
   granted := grant_leases(ids, moment, request);
-  PERFORM reschedule_endpoints(ids, moment, request ->> 'token');
+  PERFORM reschedule_endpoints(ids, moment, request);
   RETURN granted;
 END $$;

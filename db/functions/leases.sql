@@ -19,6 +19,7 @@ CREATE OR REPLACE FUNCTION pace_seconds(rate_limit int) RETURNS float8 LANGUAGE 
 -- tenant has left, so that however many of them hang, there is room for the others.
 CREATE OR REPLACE FUNCTION grant_leases(ids text[], moment timestamptz, request jsonb) RETURNS json LANGUAGE plpgsql AS $$
 DECLARE
+  max_per_endpoint CONSTANT int := 256; -- so that another's new event does not wait long for one backlog's claim
   claimer text := request ->> 'worker';
   lease_token text := request ->> 'token';
   batch_id text := request ->> 'batch_id';
@@ -26,7 +27,6 @@ DECLARE
   free_slots int := request ->> 'free_slots';
   slots_by_tenant jsonb := request -> 'slots_by_tenant';
   prefetch_by_endpoint jsonb := request -> 'prefetch_by_endpoint';
-  others_waiting boolean := cardinality(ids) >= (request ->> 'max_endpoints')::int;
   described json;
 BEGIN
   WITH turns AS (
@@ -54,25 +54,28 @@ BEGIN
   limits AS MATERIALIZED (
     SELECT *, random() AS lot,
       least(
+        max_per_endpoint,
         1 + greatest(0, max_leases - cardinality(ids)) / (SELECT count(DISTINCT tenant) FROM turns) / tenant_endpoints,
         1 + tenant_slots / 2 / tenant_endpoints,
         (tenant_slots - slots_here + 1) / 2
       ) AS slot_share,
-      concurrency + prefetch - leases AS concurrency_left,
-      1 + floor(date_part('epoch', moment - pace_from(paced_until, moment)) / pace_seconds(rate_limit)) AS rate_left,
+      least(
+        concurrency + prefetch - leases,
+        1 + floor(date_part('epoch', moment - pace_from(paced_until, moment)) / pace_seconds(rate_limit))::int
+      ) AS requests_allowed,
       CASE WHEN breaker_opened_at IS NULL THEN moment ELSE 'epoch' END AS due_by
     FROM turns WHERE turn <= tenant_slots AND coalesce(paced_until <= moment, true)
   ),
   candidates AS (
     SELECT d.*, t.lot, t.version, t.timeout_seconds, t.concurrency, pace_seconds(t.rate_limit) AS spacing_seconds,
-      d.ordering_key IS NOT NULL OR t.prefetch = 0 AND d.count = t.concurrency_left AND NOT others_waiting AS blocks_others
-    FROM limits t, LATERAL (
+      d.count > t.max_rows AS more_due, d.ordering_key IS NOT NULL AS ordered
+    FROM (SELECT *, least(slot_share, requests_allowed) AS max_rows FROM limits) t, LATERAL (
       SELECT id, event_id, endpoint_id, tenant, event_type, kind, attempt_count, weight, ordering_key, position,
-        count(*) OVER (), sum(weight) OVER (ROWS UNBOUNDED PRECEDING) - weight AS slots_before
-      FROM due_deliveries(t.endpoint_id, t.floor_at, t.due_by,
-        greatest(0, least(t.slot_share, t.concurrency_left, t.rate_left))::bigint)
+        count(*) OVER (), row_number() OVER so_far, sum(weight) OVER so_far - weight AS slots_before
+      FROM due_deliveries(t.endpoint_id, t.floor_at, t.due_by, greatest(0, t.max_rows + 1)) -- the extra one tells more_due
+      WINDOW so_far AS (ROWS UNBOUNDED PRECEDING)
     ) d
-    WHERE d.slots_before < t.slot_share AND (
+    WHERE t.max_rows > 0 AND d.row_number <= t.max_rows AND d.slots_before < t.slot_share AND (
       d.ordering_key IS NULL
       OR d.ordering_key <> ALL (coalesce(t.busy_keys, '{}'))
         AND NOT waits_in_line(d.endpoint_id, d.ordering_key, d.position))
@@ -93,8 +96,8 @@ BEGIN
   )
   SELECT coalesce(json_agg(lease), '[]') INTO described FROM (
     SELECT id AS delivery_id, event_id, endpoint_id, version AS endpoint_version, tenant, event_type, kind,
-      attempt_count, weight, timeout_seconds, concurrency, spacing_seconds, blocks_others
-    FROM granted
+      attempt_count, weight, timeout_seconds, concurrency, spacing_seconds, more_due, ordered
+    FROM granted ORDER BY count -- so that an endpoint with one does not wait for another's hundreds
   ) lease;
   RETURN described;
 END $$;
@@ -127,7 +130,8 @@ BEGIN
   RETURN json_build_object('delivery_id', d.id, 'event_id', d.event_id, 'endpoint_id', e.id,
     'endpoint_version', e.version, 'tenant', d.tenant, 'event_type', d.event_type, 'kind', d.kind,
     'attempt_count', d.attempt_count, 'weight', d.weight, 'timeout_seconds', e.timeout_seconds,
-    'concurrency', e.max_concurrency, 'spacing_seconds', pace_seconds(e.rate_limit), 'blocks_others', true,
+    'concurrency', e.max_concurrency, 'spacing_seconds', pace_seconds(e.rate_limit), 'more_due', false,
+    'ordered', d.ordering_key IS NOT NULL,
     'age_ms', 1000 * (e.timeout_seconds + date_part('epoch', clock() + lease_margin() - expiry)))
   WHERE FOUND;
 END $$;

@@ -1,6 +1,6 @@
 import type { Log } from '../log.js';
 import type { Metrics } from '../metrics.js';
-import type { Lease, LeaseReport } from '../store/leases.js';
+import { holdsUpOthers, type Lease, type LeaseReport } from '../store/leases.js';
 import type { Transport } from '../transport/index.js';
 import { Attempt, type AttemptContext } from './attempt.js';
 import { EndpointGate } from './endpoint-gate.js';
@@ -77,7 +77,8 @@ export class ActiveAttempts implements AttemptContext {
 
   async record(attempt: Attempt, report: LeaseReport): Promise<boolean> {
     if (report.number !== undefined) this.observe(attempt.lease, report);
-    const decided = await this.parts.recorder.record(report, attempt.lease.blocks_others);
+    const urgent = holdsUpOthers(attempt.lease) && attempt.gate.prefetch === 0;
+    const decided = await this.parts.recorder.record(report, urgent);
     this.remove(attempt);
     this.parts.onSlotsFreed();
     return decided;

@@ -5,8 +5,9 @@ import { grouped } from '../store/grouped.js';
 import { recordAttempts, type LeaseReport } from '../store/leases.js';
 
 const RETRY_MS = 250;
+const MAX_REPORTS_IN_COMMIT = 1000;
 /** A commit costs as much as 50 reports, so one that no other delivery waits for lingers until either is reached. */
-const GATHER = { ms: 50, reports: 500 };
+const GATHER = { ms: 50, reports: 250 };
 
 /** Writes reports to Postgres, many in each commit, and keeps trying through an outage. */
 export class Recorder {
@@ -23,7 +24,7 @@ export class Recorder {
   ) {
     this.write = grouped(
       (reports: LeaseReport[]) => recordAttempts(db, reports),
-      () => 1 / (2 * GATHER.reports),
+      () => 1 / MAX_REPORTS_IN_COMMIT,
     );
   }
 

@@ -5,22 +5,14 @@ import type { LeaseRef } from '../attempt/outcome.js';
 import type { Recorder } from '../attempt/recorder.js';
 import type { Log } from '../log.js';
 import type { Database } from '../store/database.js';
-import { claim, type Lease } from '../store/leases.js';
+import { claim } from '../store/leases.js';
 import { within } from '../transport/deadline.js';
 import type { Alarm } from './alarm.js';
+import { ClaimRhythm, POLL_MS } from './claim-rhythm.js';
 import type { Launcher } from './launcher.js';
 import type { OwnWorkflows } from './own-workflows.js';
 import type { Starter } from './starter.js';
 
-/** Polling finds what other processes publish. It starts briskly after any work, and slows down while there is none. */
-const POLL_MS = { least: 5, most: 50 };
-/**
- * A claim costs Postgres about as much as 100 leases, and each endpoint in it as much as 5. So while events stream in,
- * claims are spaced, and each gathers more. One for fewer leases than `fromLeases` shows that there is no stream.
- */
-const CLAIM_GAP = { fromLeases: 16, ms: 20, msPerEndpoint: 0.3 };
-/** A claim serves at least this many endpoints, however large their backlogs. */
-const MIN_ENDPOINTS = 16;
 const PAUSE_AFTER_FAULT_MS = 500;
 const STALLED_AFTER_MS = 15_000;
 
@@ -47,9 +39,9 @@ interface Timer {
 /** Claims what is due, within this worker's free slots, and passes it to the launcher. */
 export class Dispatcher {
   private readonly timers = new Map<string, Timer>();
+  private readonly rhythm = new ClaimRhythm();
   private stopped = false;
   private lastRoundAt = performance.now();
-  private leasesPerEndpoint = 1;
   private fault?: string;
 
   constructor(private readonly parts: DispatcherParts) {}
@@ -69,26 +61,17 @@ export class Dispatcher {
   }
 
   async run() {
-    const { alarm, starter, recorder, log } = this.parts;
-    let pollMs = POLL_MS.least;
+    const { starter, log } = this.parts;
     while (!this.stopped) {
       try {
         // A worker that has lost Temporal must not take leases that others could use.
         if (this.fault !== undefined) await starter.ping();
         const from = performance.now();
-        const leases = await this.round();
+        await this.round();
         if (this.fault !== undefined) log.info('dispatching again');
         this.fault = undefined;
         this.lastRoundAt = performance.now();
-
-        const gapMs = from + gapAfter(leases) - performance.now();
-        if (gapMs >= 1) {
-          await sleep(gapMs);
-          // A record and a claim lock the same endpoints, so they are quicker in turn than side by side.
-          await within(performance.now() + POLL_MS.most, recorder.flush());
-        }
-        pollMs = leases.length > 0 ? POLL_MS.least : Math.min(pollMs * 2, POLL_MS.most);
-        await alarm.wait(pollMs);
+        await this.untilNextRound(from);
       } catch (error) {
         if (this.fault !== (error as Error).message) log.error({ err: error }, 'cannot dispatch; retrying');
         this.fault = (error as Error).message;
@@ -103,7 +86,17 @@ export class Dispatcher {
     this.parts.alarm.ring();
   }
 
-  private async round(): Promise<Lease[]> {
+  private async untilNextRound(lastBeganAt: number) {
+    const gapMs = lastBeganAt + this.rhythm.gapMs - performance.now();
+    if (gapMs > 0) {
+      await sleep(gapMs);
+      // A record and a claim lock the same endpoints, so they are quicker in turn than side by side.
+      await within(performance.now() + POLL_MS.most, this.parts.recorder.flush());
+    }
+    await this.parts.alarm.wait(this.rhythm.pollMs);
+  }
+
+  private async round() {
     const { db, workerId, slots, active, recorder, launcher, own, alarm } = this.parts;
     alarm.reset();
     // What was sent during an outage is recorded first, or its expired lease would be claimed and sent again.
@@ -112,40 +105,31 @@ export class Dispatcher {
     const timers = new Map(this.timers);
     const room = launcher.room();
     const max_leases = room.max_leases + timers.size;
-    if (max_leases <= 0) return [];
+    if (max_leases === 0) return;
+    const max_endpoints = this.rhythm.maxEndpoints(max_leases);
     const leases = await claim(db, {
       worker: workerId,
       batch_id: room.batch_id,
       max_leases,
-      // As many as would nearly fill the claim, which leaves each room to get more than in the last.
-      max_endpoints: Math.min(max_leases, Math.max(MIN_ENDPOINTS, Math.ceil(max_leases / this.leasesPerEndpoint / 1.25))),
+      max_endpoints,
       free_slots: slots - active.slots,
       slots_by_tenant: Object.fromEntries(active.slotsByTenant),
       prefetch_by_endpoint: active.prefetchByEndpoint(),
       timers: Object.fromEntries([...timers].map(([id, { attempts }]) => [id, attempts])),
     });
-    this.leasesPerEndpoint = leases.length / countEndpoints(leases) || 1;
+    this.rhythm.note(leases, max_endpoints);
 
-    const attempts = leases.length > 0 ? await active.add(leases) : [];
-    const timerOf = (attempt: Attempt) => timers.get(attempt.lease.delivery_id);
-    const resumed = attempts.filter(timerOf);
-    for (const attempt of resumed) timerOf(attempt)?.answer(own.assign(attempt));
+    const [resumed, others]: [Attempt[], Attempt[]] = [[], []];
+    for (const attempt of await active.add(leases)) {
+      const timer = timers.get(attempt.lease.delivery_id);
+      timer?.answer(own.assign(attempt));
+      (timer ? resumed : others).push(attempt);
+    }
+    // The rest got no lease. A second answer to the same timer does nothing.
     for (const [id, timer] of timers) {
       timer.answer(null);
       if (this.timers.get(id) === timer) this.timers.delete(id);
     }
-    await launcher.launch(
-      attempts.filter((attempt) => !timerOf(attempt)),
-      resumed,
-    );
-    return leases;
+    await launcher.launch(others, resumed);
   }
-}
-
-const countEndpoints = (leases: Lease[]) => new Set(leases.map(({ endpoint_id }) => endpoint_id)).size;
-
-function gapAfter(leases: Lease[]): number {
-  const streaming = leases.filter((lease) => !lease.blocks_others);
-  if (streaming.length < CLAIM_GAP.fromLeases) return 0;
-  return Math.min(CLAIM_GAP.ms + CLAIM_GAP.msPerEndpoint * countEndpoints(streaming), POLL_MS.most);
 }

@@ -31,7 +31,7 @@ export class Launcher {
   /** How many attempts it can take now, and the batch that they would share. */
   room(): { max_leases: number; batch_id?: string } {
     const { lane, own, shared } = this.parts;
-    if (lane === 'workflow') return { max_leases: MAX_STARTING - own.starting };
+    if (lane === 'workflow') return { max_leases: Math.max(0, MAX_STARTING - own.starting) };
     return { max_leases: MAX_LEASES_IN_CLAIM, batch_id: shared.workflowId };
   }
 

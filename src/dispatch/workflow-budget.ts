@@ -6,7 +6,7 @@ import type { Lease } from '../store/leases.js';
 export const WORKFLOW_BURST = 50;
 /** Demand past this many times the rate, or twice the burst, is a flood. */
 const FLOOD_FACTOR = 5;
-/** An endpoint is quiet if it is claimed for one delivery, after none for this long. */
+/** An endpoint is quiet if it has a single delivery due, after none for this long. */
 const QUIET_MS = 500;
 /** Tests, replays and quiet endpoints may borrow this many, since busier endpoints take each token as it comes. */
 const CREDIT = 5;
@@ -31,8 +31,9 @@ export class WorkflowBudget {
     this.demand.charge(leases.length);
     const counts = new Map<string, number>();
     for (const { endpoint_id } of leases) counts.set(endpoint_id, (counts.get(endpoint_id) ?? 0) + 1);
-    const isWatched = ({ kind, endpoint_id }: Lease) =>
-      kind === 'test' || kind === 'replay' || (counts.get(endpoint_id) === 1 && !this.recentEndpoints.has(endpoint_id));
+    const isQuiet = ({ endpoint_id, more_due }: Lease) =>
+      !more_due && counts.get(endpoint_id) === 1 && !this.recentEndpoints.has(endpoint_id);
+    const isWatched = (lease: Lease) => lease.kind === 'test' || lease.kind === 'replay' || isQuiet(lease);
 
     const chosen = new Set<Lease>();
     const offer = (lease: Lease, credit: number) => {

@@ -20,13 +20,18 @@ export interface Lease extends Pick<
   concurrency: number;
   /** The time between requests that its endpoint's `rate_limit` asks for. */
   spacing_seconds: number | null;
-  /** Other deliveries cannot be claimed until this attempt is recorded. */
-  blocks_others: boolean;
+  /** Its endpoint has more due than this claim could grant. */
+  more_due: boolean;
+  /** Others of its ordering key may be waiting for it. */
+  ordered: boolean;
   /** The fencing token of its claim. */
   token: string;
   /** A `performance.now()` from before that claim was sent. */
   claimedAt: number;
 }
+
+/** Whether other deliveries may be waiting for this one's record, and for the claim after that. */
+export const holdsUpOthers = (lease: Lease) => lease.more_due || lease.ordered;
 
 export interface ClaimRequest {
   worker: string;

@@ -71,16 +71,19 @@ test('claimers that race never pass max_concurrency or share a delivery', async 
   }
 });
 
-(realPostgres ? test : test.skip)('a claim passes over an endpoint that is locked, and a later one serves it', async () => {
-  const [locked, free] = [await stack.register(URL), await stack.register(URL)];
-  const events = [locked, free].map(({ tenant }) => ({ tenant, event_type: 'a', payload: 1 }));
-  await stack.request('POST', '/events/batch', { events });
-  const holder = openDatabase(stack.databaseUrl, 1);
-  await holder.rows(`BEGIN; SELECT hookwright.lock_endpoints('{${locked.id}}')`);
-  expect(countBy(await take(10), 'endpoint_id')).toEqual({ [free.id]: 1 });
-  await holder.rows('COMMIT').finally(() => holder.close());
-  expect(countBy(await take(10), 'endpoint_id')).toEqual({ [locked.id]: 1 });
-});
+(realPostgres ? test : test.skip)(
+  'a claim passes over an endpoint that is locked, and a later one serves it',
+  async () => {
+    const [locked, free] = [await stack.register(URL), await stack.register(URL)];
+    const events = [locked, free].map(({ tenant }) => ({ tenant, event_type: 'a', payload: 1 }));
+    await stack.request('POST', '/events/batch', { events });
+    const holder = openDatabase(stack.databaseUrl, 1);
+    await holder.rows(`BEGIN; SELECT hookwright.lock_endpoints('{${locked.id}}')`);
+    expect(countBy(await take(10), 'endpoint_id')).toEqual({ [free.id]: 1 });
+    await holder.rows('COMMIT').finally(() => holder.close());
+    expect(countBy(await take(10), 'endpoint_id')).toEqual({ [locked.id]: 1 });
+  },
+);
 
 test('a new event does not wait for a pile of wakes, and the pile is folded in steps', async () => {
   const [piled, fresh] = [await stack.register(URL, { max_concurrency: 1 }), await stack.register(URL)];
