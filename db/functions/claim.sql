@@ -34,10 +34,10 @@ BEGIN
   END IF;
   WITH folded AS (DELETE FROM wakes WHERE id = ANY (taken) RETURNING *)
   SELECT array_agg(endpoint_id), array_agg(due_at) INTO woken, due_times
-  FROM (SELECT endpoint_id, min(due_at) AS due_at FROM (SELECT unnest(endpoint_ids) AS endpoint_id, due_at FROM folded) f
-    GROUP BY endpoint_id) w;
+  FROM (SELECT unnest(endpoint_ids) AS endpoint_id, min(due_at) AS due_at FROM folded GROUP BY 1) w;
 
-  locked := ARRAY(SELECT endpoint_id FROM endpoint_states WHERE endpoint_id = ANY (woken) FOR NO KEY UPDATE SKIP LOCKED);
+  locked := ARRAY(SELECT endpoint_id FROM endpoint_states WHERE endpoint_id = ANY (woken)
+    FOR NO KEY UPDATE SKIP LOCKED);
   UPDATE endpoint_states s SET floor_at = least(s.floor_at, w.due_at),
     -- An endpoint with nothing waiting gets a second's head start, which puts it before those with a backlog.
     next_at = least(s.next_at, least(w.due_at, moment) - CASE WHEN s.waiting THEN '0' ELSE interval '1 second' END)
@@ -81,7 +81,8 @@ BEGIN
   SELECT array_agg(s.endpoint_id) INTO overlooked
   FROM (SELECT * FROM walk LIMIT tenants_sampled) t, LATERAL (
     -- As a range, since with `=` the index on next_at alone could give this order.
-    SELECT endpoint_id FROM endpoint_states WHERE tenant_hash BETWEEN t.tenant_hash AND t.tenant_hash AND next_at <= moment
+    SELECT endpoint_id FROM endpoint_states
+    WHERE tenant_hash BETWEEN t.tenant_hash AND t.tenant_hash AND next_at <= moment
     ORDER BY tenant_hash, next_at LIMIT 2 FOR NO KEY UPDATE SKIP LOCKED
   ) s
   WHERE t.tenant_hash <> ALL (served_tenants);

@@ -5,10 +5,12 @@ CREATE OR REPLACE FUNCTION lease_margin() RETURNS interval LANGUAGE sql IMMUTABL
 
 -- rate_limit spaces requests evenly. A claim may come late, so up to 50 ms of unused allowance is made up, and the
 -- spacing is wider by as much, so that no second holds more than the limit.
-CREATE OR REPLACE FUNCTION pace_from(paced_until timestamptz, moment timestamptz) RETURNS timestamptz LANGUAGE sql STABLE
+CREATE OR REPLACE FUNCTION pace_from(paced_until timestamptz, moment timestamptz)
+RETURNS timestamptz LANGUAGE sql STABLE
 RETURN greatest(paced_until, moment - interval '50 milliseconds');
 
-CREATE OR REPLACE FUNCTION pace_seconds(rate_limit int) RETURNS float8 LANGUAGE sql IMMUTABLE RETURN 1.05::float8 / rate_limit;
+CREATE OR REPLACE FUNCTION pace_seconds(rate_limit int)
+RETURNS float8 LANGUAGE sql IMMUTABLE RETURN 1.05::float8 / rate_limit;
 
 -- Leases the due deliveries of locked endpoints, within two kinds of limit.
 --
@@ -17,7 +19,8 @@ CREATE OR REPLACE FUNCTION pace_seconds(rate_limit int) RETURNS float8 LANGUAGE 
 --
 -- Its share of this worker's slots. A tenant may hold three times what is left free, and an endpoint as much as its
 -- tenant has left, so that however many of them hang, there is room for the others.
-CREATE OR REPLACE FUNCTION grant_leases(ids text[], moment timestamptz, request jsonb) RETURNS json LANGUAGE plpgsql AS $$
+CREATE OR REPLACE FUNCTION grant_leases(ids text[], moment timestamptz, request jsonb)
+RETURNS json LANGUAGE plpgsql AS $$
 DECLARE
   max_per_endpoint CONSTANT int := 256; -- so that another's new event does not wait long for one backlog's claim
   claimer text := request ->> 'worker';
@@ -72,10 +75,10 @@ BEGIN
     FROM (SELECT *, least(slot_share, requests_allowed) AS max_rows FROM limits) t, LATERAL (
       SELECT id, event_id, endpoint_id, tenant, event_type, kind, attempt_count, weight, ordering_key, position,
         count(*) OVER (), row_number() OVER so_far, sum(weight) OVER so_far - weight AS slots_before
-      FROM due_deliveries(t.endpoint_id, t.floor_at, t.due_by, greatest(0, t.max_rows + 1)) -- the extra one tells more_due
+      FROM due_deliveries(t.endpoint_id, t.floor_at, t.due_by, greatest(0, t.max_rows + 1)) -- one extra, for more_due
       WINDOW so_far AS (ROWS UNBOUNDED PRECEDING)
     ) d
-    WHERE t.max_rows > 0 AND d.row_number <= t.max_rows AND d.slots_before < t.slot_share AND (
+    WHERE d.row_number <= t.max_rows AND d.slots_before < t.slot_share AND (
       d.ordering_key IS NULL
       OR d.ordering_key <> ALL (coalesce(t.busy_keys, '{}'))
         AND NOT waits_in_line(d.endpoint_id, d.ordering_key, d.position))
@@ -113,7 +116,8 @@ END $$;
 
 -- A workflow that does not start eagerly may run on any worker. So the claimer offers its lease, with a null
 -- `adopter`, and the worker that runs the workflow adopts it. Either gets the lease, or null if it cannot change hands.
-CREATE OR REPLACE FUNCTION hand_over_lease(delivery text, lease_token text, adopter text) RETURNS json LANGUAGE plpgsql AS $$
+CREATE OR REPLACE FUNCTION hand_over_lease(delivery text, lease_token text, adopter text)
+RETURNS json LANGUAGE plpgsql AS $$
 DECLARE
   d pending_deliveries;
   e webhook_endpoints;

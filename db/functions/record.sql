@@ -2,10 +2,9 @@
 
 -- Tells an endpoint's health what its attempts did, in order. That goes row by row, so it passes over what leaves no
 -- trace: a success at a healthy endpoint, and an ordinary failure that a success in the same call follows.
-CREATE OR REPLACE FUNCTION note_results(tried webhook_deliveries[], endpoints text[]) RETURNS void LANGUAGE plpgsql AS $$
+CREATE OR REPLACE FUNCTION note_results(tried webhook_deliveries[], unhealthy text[])
+RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
-  unhealthy text[] := ARRAY(SELECT endpoint_id FROM endpoint_states
-    WHERE endpoint_id = ANY (endpoints) AND coalesce(slowed_to > 0, failing_since IS NOT NULL));
   result record;
   target webhook_endpoints;
 BEGIN
@@ -44,12 +43,12 @@ DECLARE
   endpoints text[] := ARRAY(SELECT DISTINCT endpoint_id FROM unnest(reports));
   with_failures text[] := ARRAY(
     SELECT DISTINCT endpoint_id FROM unnest(reports) WHERE error_code IS NOT NULL OR number IS NULL);
-  to_note text[];
+  unhealthy text[];
   noteworthy webhook_deliveries[];
   undecided text[];
 BEGIN
   PERFORM lock_endpoints(endpoints);
-  to_note := with_failures || ARRAY(SELECT endpoint_id FROM endpoint_states
+  unhealthy := ARRAY(SELECT endpoint_id FROM endpoint_states
     WHERE endpoint_id = ANY (endpoints) AND coalesce(slowed_to > 0, failing_since IS NOT NULL));
 
   WITH ended_leases AS (
@@ -65,7 +64,8 @@ BEGIN
       failure_reason = CASE WHEN r.error_code IS NOT NULL AND r.retry_seconds IS NULL THEN 'exhausted' END,
       next_attempt_at = moment + r.retry_seconds * interval '1 second',
       -- A delivery's own workflow has its id, and times the retry.
-      due_at = moment + r.retry_seconds * interval '1 second' + CASE r.workflow_id WHEN d.id THEN timer_grace ELSE '0' END
+      due_at = moment + r.retry_seconds * interval '1 second'
+        + CASE r.workflow_id WHEN d.id THEN timer_grace ELSE '0' END
     FROM ended_leases r
     WHERE d.status = 'pending' AND d.id = ANY (ids) AND d.id = r.delivery_id AND r.number IS NOT NULL
     RETURNING d AS delivery, d.tenant, d.status, d.created_at, d.ordering_key, r.*
@@ -81,7 +81,8 @@ BEGIN
       response_excerpt, workflow_id, run_id)
     SELECT delivery_id, number, url, to_timestamp(started_ms / 1000), duration_ms, status_code, error, error_code,
       response_excerpt, workflow_id, run_id
-    FROM ended_leases WHERE delivery_id IN (SELECT delivery_id FROM tried UNION ALL SELECT delivery_id FROM tried_too_late)
+    FROM ended_leases
+    WHERE delivery_id IN (SELECT delivery_id FROM tried UNION ALL SELECT delivery_id FROM tried_too_late)
   ), counted AS (
     INSERT INTO traffic AS t
     SELECT coalesce(tenant, ''), date_bin('5 minutes', moment, 'epoch'), pg_backend_pid() % 4,
@@ -93,8 +94,10 @@ BEGIN
       failed = t.failed + excluded.failed, failed_attempts = t.failed_attempts + excluded.failed_attempts,
       response_ms = t.response_ms + excluded.response_ms, latency_ms = t.latency_ms + excluded.latency_ms
   )
-  SELECT array_agg(t.delivery ORDER BY ordinality) FILTER (WHERE t.endpoint_id = ANY (to_note) OR t.ordering_key IS NOT NULL),
-    CASE WHEN count(*) = cardinality(ids) THEN '{}' ELSE ARRAY(SELECT unnest(ids) EXCEPT SELECT delivery_id FROM tried) END
+  SELECT array_agg(t.delivery ORDER BY ordinality)
+      FILTER (WHERE t.endpoint_id = ANY (with_failures || unhealthy) OR t.ordering_key IS NOT NULL),
+    CASE WHEN count(*) = cardinality(ids) THEN '{}'
+      ELSE ARRAY(SELECT unnest(ids) EXCEPT SELECT delivery_id FROM tried) END
   INTO noteworthy, undecided FROM tried t;
 
   UPDATE endpoint_states SET next_at = moment
@@ -104,7 +107,7 @@ BEGIN
   IF noteworthy IS NOT NULL THEN
     PERFORM release_next(endpoint_id, ordering_key) FROM unnest(noteworthy)
     WHERE ordering_key IS NOT NULL AND status <> 'pending';
-    PERFORM note_results(noteworthy, to_note) WHERE to_note <> '{}';
+    PERFORM note_results(noteworthy, unhealthy) WHERE with_failures || unhealthy <> '{}';
   END IF;
   RETURN undecided;
 END $$;
