@@ -70,7 +70,7 @@ export async function startService(settings: Settings, options: ServiceOptions =
   const messages = new Messages(workerDb);
   const publish = createPublisher(db, (published) => {
     metrics.published(published.length);
-    if (works) for (const message of published) messages.notePublished(message);
+    if (works) for (const message of published) messages.fresh.set(message.id, message);
     alarm.ring();
   });
   const loadInputs = createInputLoader(workerDb, messages, keyring, transport);

@@ -9,8 +9,6 @@ import { outcomeOfReport, reportOf, unsentReport, type Progress } from './report
 
 /** An attempt that is not under way this long after its claim might outlast its lease. 2 s are left for the record. */
 const START_WITHIN_MS = LEASE_MARGIN_MS - 2000;
-/** After a fault of ours the lease is kept this long, so that a lasting fault is not met again in a tight loop. */
-const FAULT_PAUSE_MS = 2000;
 
 export interface AttemptContext {
   transport: Transport;
@@ -25,7 +23,7 @@ type State =
   | { name: 'validated'; progress: Progress; vetted: Vetted; message: Message }
   | { name: 'signed'; progress: Progress; vetted: Vetted; request: OutgoingRequest }
   | { name: 'sending' }
-  | { name: 'faulted'; until: number }
+  | { name: 'faulted' }
   | { name: 'ended' };
 
 type Validation = 'passed' | ErrorCode | NoLease;
@@ -37,9 +35,9 @@ type Sent = { status_code?: number; error_code?: ErrorCode } | NoLease;
  *     leased -> validating -> validated -> signed -> sending -> ended
  *
  * A failed validation goes straight to `ended`. Before `sending`, it can end by giving its lease back, which uses no
- * attempt. A fault of ours leads from any state to `faulted`, and after a pause the lease is given back. Temporal may
- * run a step again, and that gets the first run's result: a lease sends once. The answer is recorded as it arrives,
- * whether or not the workflow goes on.
+ * attempt. A fault of ours leads from any state to `faulted`, which keeps the lease until the next sweep, so that a
+ * lasting fault is not met in a tight loop. Temporal may run a step again, and that gets the first run's result:
+ * a lease sends once. The answer is recorded as it arrives, whether or not the workflow goes on.
  */
 export class Attempt {
   /** Undefined if this attempt did not decide what becomes of its delivery. Never rejects. */
@@ -66,12 +64,13 @@ export class Attempt {
     return this.state.name === name;
   }
 
-  /** Whether its lease should be given back: its workflow never came, this worker was frozen, or a pause is over. */
+  /** Whether its lease should be given back: its workflow never came, this worker was frozen, or it met a fault. */
   get overdue(): boolean {
     const { state } = this;
-    if (state.name === 'faulted') return performance.now() > state.until;
-    if (state.name === 'leased') return this.isLate(0);
-    return 'progress' in state && this.isLate(state.progress.spentMs);
+    if (state.name === 'faulted') return true;
+    const startBy = this.lease.claimedAt + START_WITHIN_MS;
+    if (state.name === 'leased') return performance.now() > startBy;
+    return 'progress' in state && performance.now() > startBy + state.progress.spentMs;
   }
 
   /** Resolves the endpoint's name and checks the addresses. */
@@ -103,7 +102,7 @@ export class Attempt {
   }
 
   fault(cause: OurFault, error: unknown): NoLease {
-    if (!this.is('ended')) this.state = { name: 'faulted', until: performance.now() + FAULT_PAUSE_MS };
+    if (!this.is('ended')) this.state = { name: 'faulted' };
     this.gate.leave(this);
     this.context.noteFault(this.lease, cause, error);
     return 'no_lease';
@@ -163,9 +162,5 @@ export class Attempt {
     void this.context
       .record(this, report)
       .then((decided) => this.settle(decided ? outcomeOfReport(report) : undefined));
-  }
-
-  private isLate(spentMs: number): boolean {
-    return performance.now() - spentMs > this.lease.claimedAt + START_WITHIN_MS;
   }
 }

@@ -49,14 +49,10 @@ export function createInputLoader(
     return destinations;
   }
 
-  async function loadMessages(leases: Lease[]) {
-    const loaded = await messages.read(new Set(leases.map(({ event_id }) => event_id)));
-    return new Map(loaded.map((message) => [message.id, message]));
-  }
-
   return async (leases) => {
     try {
-      const [destinations, byEvent] = await Promise.all([loadDestinations(leases), loadMessages(leases)]);
+      const eventIds = leases.map(({ event_id }) => event_id);
+      const [destinations, byEvent] = await Promise.all([loadDestinations(leases), messages.read(eventIds)]);
       return ({ endpoint_id, event_id }) => {
         const [destination, message] = [destinations.get(endpoint_id), byEvent.get(event_id)];
         if (!destination || !message) return { status: 'gone' };

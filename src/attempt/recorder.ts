@@ -28,12 +28,11 @@ export class Recorder {
     );
   }
 
-  /** Resolves to whether the report decided its delivery's state. */
+  /** Resolves to whether the report decided its delivery's state. Reports keep their order, which the breaker reads. */
   record(report: LeaseReport, urgent: boolean): Promise<boolean> {
-    if (urgent) return this.persist(report);
-    this.timer ??= setTimeout(() => void this.flush(), GATHER.ms);
+    if (!urgent) this.timer ??= setTimeout(() => void this.flush(), GATHER.ms);
     return new Promise((resolve) => {
-      if (this.gathered.push({ report, resolve }) >= GATHER.reports) void this.flush();
+      if (this.gathered.push({ report, resolve }) >= GATHER.reports || urgent) void this.flush();
     });
   }
 

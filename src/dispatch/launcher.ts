@@ -5,7 +5,7 @@ import type { Database } from '../store/database.js';
 import { linkOwnWorkflows } from '../store/leases.js';
 import type { OwnWorkflows } from './own-workflows.js';
 import type { SharedWorkflows } from './shared-workflows.js';
-import { WORKFLOW_BURST, type WorkflowBudget } from './workflow-budget.js';
+import type { WorkflowBudget } from './workflow-budget.js';
 
 /** Larger claims are no cheaper for each delivery, and a new event waits behind them. */
 const MAX_LEASES_IN_CLAIM = 1000;
@@ -22,7 +22,7 @@ export interface LauncherParts {
   onStarted: () => void;
 }
 
-/** Gives each claimed attempt a workflow, its own or a shared one. Only this file knows the lanes. */
+/** Gives each claimed attempt a workflow, its own or a shared one. The lane decides which. */
 export class Launcher {
   private lastWaves?: Promise<void>;
 
@@ -46,7 +46,7 @@ export class Launcher {
 
     budget.chargeForTimers(resumed.length);
     const leases = attempts.map(({ lease }) => lease);
-    const chosen = lane === 'auto' ? budget.choose(leases, WORKFLOW_BURST - own.starting) : new Set<never>();
+    const chosen = lane === 'auto' ? budget.choose(leases, own.starting) : new Set<never>();
     const toShare: Attempt[] = [];
     for (const attempt of attempts) {
       if (!chosen.has(attempt.lease)) toShare.push(attempt);

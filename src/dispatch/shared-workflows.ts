@@ -4,8 +4,6 @@ import { within } from '../transport/deadline.js';
 import { Batch } from './batch.js';
 import { START_TIMEOUT_MS, type Starter } from './starter.js';
 
-/** A batch that is in use this close to its end has the next one started, so that no attempt waits for Temporal. */
-const START_AHEAD_MS = 1000;
 /** A workflow that did not start eagerly, and has not come by now, has gone to another worker. */
 const ELSEWHERE_AFTER_MS = 100;
 
@@ -35,8 +33,8 @@ export class SharedWorkflows {
       if (performance.now() > giveUpAt) throw new Error('Temporal has not run a deliverBatch on this worker.');
       await this.start();
     }
-    // If this fails, it is tried again until the batch closes, and then throws above.
-    if (performance.now() > this.batch.closesAt - START_AHEAD_MS) this.start().catch(() => undefined);
+    // The next is started ahead, so that no attempt waits for Temporal. If that keeps failing, the loop above throws.
+    if (performance.now() > this.batch.closesAt - START_TIMEOUT_MS) this.start().catch(() => undefined);
     return this.batch;
   }
 

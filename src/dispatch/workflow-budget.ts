@@ -3,7 +3,7 @@ import { TokenBucket } from '../attempt/token-bucket.js';
 import type { Lease } from '../store/leases.js';
 
 /** Workflows that may start at once after a quiet spell. */
-export const WORKFLOW_BURST = 50;
+const BURST = 50;
 /** Demand past this many times the rate, or twice the burst, is a flood. */
 const FLOOD_FACTOR = 5;
 /** An endpoint is quiet if it has a single delivery due, after none for this long. */
@@ -19,29 +19,45 @@ const CREDIT = 5;
 export class WorkflowBudget {
   private readonly workflows: TokenBucket;
   private readonly demand: TokenBucket;
-  private readonly recentEndpoints = new LRUCache<string, true>({ ttl: QUIET_MS, max: 10_000 });
+  /** When each was last claimed for, and how many leases it has had since it last had no more due. */
+  private readonly endpoints = new LRUCache<string, { at: number; backlog: number }>({ max: 10_000 });
 
   constructor(perSecond: number) {
-    this.workflows = new TokenBucket(perSecond, WORKFLOW_BURST);
-    this.demand = new TokenBucket(perSecond * FLOOD_FACTOR, 2 * WORKFLOW_BURST);
+    this.workflows = new TokenBucket(perSecond, BURST);
+    this.demand = new TokenBucket(perSecond * FLOOD_FACTOR, 2 * BURST);
   }
 
-  /** Picks at most `max` of one claim's leases. */
-  choose(leases: Lease[], max: number): Set<Lease> {
-    this.demand.charge(leases.length);
-    const counts = new Map<string, number>();
-    for (const { endpoint_id } of leases) counts.set(endpoint_id, (counts.get(endpoint_id) ?? 0) + 1);
-    const isQuiet = ({ endpoint_id, more_due }: Lease) =>
-      !more_due && counts.get(endpoint_id) === 1 && !this.recentEndpoints.has(endpoint_id);
-    const isWatched = (lease: Lease) => lease.kind === 'test' || lease.kind === 'replay' || isQuiet(lease);
+  /** Picks from one claim's leases. `starting` is how many earlier workflows have yet to reach their first step. */
+  choose(leases: Lease[], starting: number): Set<Lease> {
+    const now = performance.now();
+    const byEndpoint = new Map<string, Lease[]>();
+    for (const lease of leases) {
+      if (!byEndpoint.get(lease.endpoint_id)?.push(lease)) byEndpoint.set(lease.endpoint_id, [lease]);
+    }
+
+    const watched = leases.filter(({ kind }) => kind === 'test' || kind === 'replay');
+    const [ordinary, backlogged]: [Lease[], Lease[]] = [[], []];
+    for (const [id, claimed] of byEndpoint) {
+      const { at = -Infinity, backlog = 0 } = this.endpoints.get(id) ?? {};
+      const moreDue = claimed.some((lease) => lease.more_due);
+      const quiet = claimed.length === 1 && !moreDue && now - at > QUIET_MS;
+      (quiet ? watched : backlog > BURST ? backlogged : ordinary).push(...claimed);
+      this.endpoints.set(id, { at: now, backlog: moreDue ? backlog + claimed.length : 0 });
+    }
 
     const chosen = new Set<Lease>();
-    const offer = (lease: Lease, credit: number) => {
-      if (chosen.size < max && !chosen.has(lease) && this.workflows.take(credit)) chosen.add(lease);
+    const offer = (candidates: Lease[], maxStarting: number, credit = 0) => {
+      for (const lease of candidates) {
+        if (starting + chosen.size < maxStarting && !chosen.has(lease) && this.workflows.take(credit))
+          chosen.add(lease);
+      }
     };
-    for (const lease of leases.filter(isWatched)) offer(lease, CREDIT);
-    if (this.demand.tokens >= 0) for (const lease of leases) offer(lease, 0);
-    for (const id of counts.keys()) this.recentEndpoints.set(id, true);
+    offer(watched, BURST, CREDIT);
+    this.demand.charge(leases.length);
+    if (this.demand.tokens < 0) return chosen;
+    offer(ordinary, BURST);
+    // A workflow takes up its endpoint's concurrency while it starts. Many slow starts would hold a backlog to the rate.
+    offer(backlogged, 1);
     return chosen;
   }
 

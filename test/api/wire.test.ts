@@ -99,6 +99,8 @@ test("a test event gets one attempt, and the receiver's answer shows only to key
     error: expect.stringContaining('500'),
     error_code: 'http_status',
     response_excerpt: 'inner page'.padEnd(1024, '.'),
+    workflow_id: expect.stringMatching(/^dlv_/),
+    run_id: expect.any(String),
   };
   for (const role of ['admin', 'support']) expect(await stack.list(path, await stack.keyFor(role))).toEqual([attempt]);
   for (const role of ['admin', 'support', 'portal']) {

@@ -60,12 +60,10 @@ test.each([
   ['a throw in signing', { sign: broken }, 'exception'],
   ['a throw in sending', { send: broken }, 'exception'],
   ['running out of descriptors', { send: () => explain({ code: 'EMFILE' }) }, 'descriptors'],
-])('%s is our fault: no attempt is used, and the lease is kept for a pause', async (_, steps, cause) => {
+])('%s is our fault: no attempt is used, and the lease is left for the sweep', async (_, steps, cause) => {
   const { attempt, gate, takeSteps, reports, faults } = setUp(steps);
   await takeSteps();
-  expect([faults, reports, attempt.overdue, gate.enter({})]).toEqual([[cause], [], false, true]);
-  jest.advanceTimersByTime(2001);
-  expect(attempt.overdue).toBe(true);
+  expect([faults, reports, attempt.overdue, gate.enter({})]).toEqual([[cause], [], true, true]);
   attempt.giveBack();
   expect(reports.map(({ number }) => number)).toEqual([undefined]);
   expect(await attempt.outcome).toBeUndefined();

@@ -189,7 +189,7 @@ describe('hookwright.publish', () => {
       await client.query(`CREATE ROLE ${role}; GRANT USAGE ON SCHEMA hookwright TO ${role};
         GRANT EXECUTE ON FUNCTION hookwright.publish TO ${role}; SET LOCAL ROLE ${role}`);
       expect((await publishIn(client, { tenant: 'a' }, '1')).rows[0].id).toMatch(/^evt_/);
-      for (const forbidden of ['TABLE hookwright.webhook_endpoints', `SELECT hookwright.claim('t', 1, 1)`]) {
+      for (const forbidden of ['TABLE hookwright.webhook_endpoints', `SELECT hookwright.claim('{}')`]) {
         await client.query('SAVEPOINT tried');
         await expect(client.query(forbidden)).rejects.toMatchObject({ code: '42501' });
         await client.query('ROLLBACK TO tried');

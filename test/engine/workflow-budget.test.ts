@@ -20,7 +20,7 @@ test('whatever is claimed, no more get their own workflow than the rate, the bur
       let own = 0;
       for (const { after, claimed } of all) {
         jest.advanceTimersByTime(after);
-        own += budget.choose(claimed, Infinity).size;
+        own += budget.choose(claimed, 0).size;
         expect(own).toBeLessThanOrEqual(55 + (rate * (performance.now() - from)) / 1000);
       }
     }),
@@ -30,21 +30,29 @@ test('whatever is claimed, no more get their own workflow than the rate, the bur
 
 test('a little over the rate the whole budget is spent, and in a flood only on tests, replays and quiet endpoints', () => {
   const budget = new WorkflowBudget(20);
-  expect(budget.choose(leases(60), Infinity).size).toBe(50);
+  expect(budget.choose(leases(60), 0).size).toBe(50);
   jest.advanceTimersByTime(1000);
-  expect(budget.choose(leases(30), Infinity).size).toBe(20);
+  expect(budget.choose(leases(30), 0).size).toBe(20);
 
   jest.advanceTimersByTime(3000);
   const watched = [{ kind: 'test' }, { kind: 'replay' }, { endpoint_id: 'quiet' }].flatMap((each) => leases(1, each));
-  expect([...budget.choose([...leases(500), ...watched], Infinity)]).toEqual(watched);
-  expect(budget.choose(leases(1, { endpoint_id: 'quiet' }), Infinity).size).toBe(0);
+  expect([...budget.choose([...leases(500), ...watched], 0)]).toEqual(watched);
+  expect(budget.choose(leases(1, { endpoint_id: 'quiet' }), 0).size).toBe(0);
+});
+
+test('a long backlog starts one workflow at a time, so that slow starts leave its concurrency to shared attempts', () => {
+  const budget = new WorkflowBudget(20);
+  const claim = (starting: number) => budget.choose(leases(30, { more_due: true }), starting).size;
+  expect([claim(0), claim(0)]).toEqual([30, 20]);
+  jest.advanceTimersByTime(3000);
+  expect([claim(0), claim(1)]).toEqual([1, 0]);
 });
 
 test('woken timers use up the budget, and a failed start empties it', () => {
   const budget = new WorkflowBudget(20);
   budget.chargeForTimers(45);
-  expect(budget.choose(leases(10), Infinity).size).toBe(5);
+  expect(budget.choose(leases(10), 0).size).toBe(5);
   jest.advanceTimersByTime(3000);
   budget.empty();
-  expect(budget.choose(leases(10, { kind: 'test' }), Infinity).size).toBe(0);
+  expect(budget.choose(leases(10, { kind: 'test' }), 0).size).toBe(0);
 });
