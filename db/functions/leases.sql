@@ -71,7 +71,10 @@ BEGIN
   ),
   candidates AS (
     SELECT d.*, t.lot, t.version, t.timeout_seconds, t.concurrency, pace_seconds(t.rate_limit) AS spacing_seconds,
-      d.count > t.max_rows AS more_due, d.ordering_key IS NOT NULL AS ordered
+      d.ordering_key IS NOT NULL AS ordered,
+      d.count > t.max_rows OR d.ordering_key IS NOT NULL AND EXISTS (SELECT FROM pending_deliveries
+        WHERE endpoint_id = d.endpoint_id AND ordering_key = d.ordering_key AND position > d.position OFFSET 0)
+        AS more_due
     FROM (SELECT *, least(slot_share, requests_allowed) AS max_rows FROM limits) t, LATERAL (
       SELECT id, event_id, endpoint_id, tenant, event_type, kind, attempt_count, weight, ordering_key, position,
         count(*) OVER (), row_number() OVER so_far, sum(weight) OVER so_far - weight AS slots_before

@@ -71,7 +71,8 @@ BEGIN
     RETURNING d AS delivery, d.tenant, d.status, d.created_at, d.ordering_key, r.*
   ), tried_too_late AS (
     -- An attempt that was in flight when its delivery was cancelled still joins the history.
-    UPDATE failed_deliveries d SET attempt_count = r.number, last_status = r.status_code, last_error = r.error
+    UPDATE failed_deliveries d SET attempt_count = r.number, last_status = r.status_code, last_error = r.error,
+      workflow_id = r.workflow_id
     FROM ended_leases r
     WHERE d.id = ANY (ARRAY(SELECT delivery_id FROM ended_leases EXCEPT SELECT delivery_id FROM tried))
       AND d.id = r.delivery_id AND r.number IS NOT NULL

@@ -56,7 +56,7 @@ function checkNames(settings: Settings): Finding {
   );
   return unknown.length === 0
     ? ok('settings', 'Those that are set are valid.')
-    : warning('settings', `The server does not read ${unknown.join(', ')}. Check the spelling.`);
+    : warning('settings', `The server does not read ${unknown.join(', ')}. Check the spelling, and CHANGELOG.md.`);
 }
 
 async function checkDatabase(settings: Settings): Promise<Finding[]> {

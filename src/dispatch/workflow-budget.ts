@@ -36,28 +36,26 @@ export class WorkflowBudget {
     }
 
     const watched = leases.filter(({ kind }) => kind === 'test' || kind === 'replay');
-    const [ordinary, backlogged]: [Lease[], Lease[]] = [[], []];
+    const ordinary: Lease[] = [];
     for (const [id, claimed] of byEndpoint) {
       const { at = -Infinity, backlog = 0 } = this.endpoints.get(id) ?? {};
       const moreDue = claimed.some((lease) => lease.more_due);
       const quiet = claimed.length === 1 && !moreDue && now - at > QUIET_MS;
-      (quiet ? watched : backlog > BURST ? backlogged : ordinary).push(...claimed);
+      if (quiet) watched.push(...claimed);
+      // A starting workflow takes up its endpoint's concurrency, which would hold a long backlog to the budget's rate.
+      else if (backlog <= BURST) ordinary.push(...claimed);
       this.endpoints.set(id, { at: now, backlog: moreDue ? backlog + claimed.length : 0 });
     }
 
     const chosen = new Set<Lease>();
-    const offer = (candidates: Lease[], maxStarting: number, credit = 0) => {
+    const offer = (candidates: Lease[], credit: number) => {
       for (const lease of candidates) {
-        if (starting + chosen.size < maxStarting && !chosen.has(lease) && this.workflows.take(credit))
-          chosen.add(lease);
+        if (starting + chosen.size < BURST && !chosen.has(lease) && this.workflows.take(credit)) chosen.add(lease);
       }
     };
-    offer(watched, BURST, CREDIT);
+    offer(watched, CREDIT);
     this.demand.charge(leases.length);
-    if (this.demand.tokens < 0) return chosen;
-    offer(ordinary, BURST);
-    // A workflow takes up its endpoint's concurrency while it starts. Many slow starts would hold a backlog to the rate.
-    offer(backlogged, 1);
+    if (this.demand.tokens >= 0) offer(ordinary, 0);
     return chosen;
   }
 

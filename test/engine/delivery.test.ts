@@ -179,7 +179,7 @@ describe.each(['auto', 'batch'])('in the %s lane', (lane) => {
     answer.open();
 
     expect(await triedOnce(id)).toMatchObject({ status: 'failed', failure_reason: 'cancelled', last_status: 500 });
-    expect(await attemptsOf(id)).toHaveLength(1);
+    expect(await attemptsOf(id)).toMatchObject([{ workflow_id: (await triedOnce(id)).workflow_id }]);
     expect((await stack.request('POST', `/deliveries/${id}/cancel`)).status).toBe(409);
   });
 

@@ -58,12 +58,20 @@ test('a flood shares workflows, retries too, and the metric counts both kinds', 
   expect(text).toContain(`hookwright_attempts_by_workflow_total{workflow="shared"} ${shared}\n`);
 });
 
-test.each([
-  ['a flood', 32],
-  ['traffic a little over the rate', 3],
-])('beside %s, an endpoint with an event a second and a test keep their own workflows', async (_, max_concurrency) => {
+test.each([{ max_concurrency: 1 }, { ordered: true }])(
+  'a backlog at an endpoint with %j soon shares',
+  async (fields) => {
+    const endpoint = await stack.register((await receive()).url, fields);
+    await fill(endpoint, 300);
+    const { own, shared } = await attemptsAt(endpoint);
+    expect(own + shared).toBe(300);
+    expect(own).toBeLessThanOrEqual(51);
+  },
+);
+
+test('beside a flood, an endpoint with an event a second and a test keep their own workflows', async () => {
   const flooded = await receive(() => sleep(50, 200));
-  const busy = await stack.register(flooded.url, { max_concurrency });
+  const busy = await stack.register(flooded.url);
   const quiet = await stack.register((await receive()).url);
   await fill(busy, 10_000);
   await flooded.waitFor(150);

@@ -33,6 +33,7 @@ test('a little over the rate the whole budget is spent, and in a flood only on t
   expect(budget.choose(leases(60), 0).size).toBe(50);
   jest.advanceTimersByTime(1000);
   expect(budget.choose(leases(30), 0).size).toBe(20);
+  expect(budget.choose(leases(1, { endpoint_id: 'other' }), 0).size).toBe(1);
 
   jest.advanceTimersByTime(3000);
   const watched = [{ kind: 'test' }, { kind: 'replay' }, { endpoint_id: 'quiet' }].flatMap((each) => leases(1, each));
@@ -40,12 +41,13 @@ test('a little over the rate the whole budget is spent, and in a flood only on t
   expect(budget.choose(leases(1, { endpoint_id: 'quiet' }), 0).size).toBe(0);
 });
 
-test('a long backlog starts one workflow at a time, so that slow starts leave its concurrency to shared attempts', () => {
+test('a backlog longer than the burst shares until it is gone, however slowly it is claimed', () => {
   const budget = new WorkflowBudget(20);
-  const claim = (starting: number) => budget.choose(leases(30, { more_due: true }), starting).size;
-  expect([claim(0), claim(0)]).toEqual([30, 20]);
-  jest.advanceTimersByTime(3000);
-  expect([claim(0), claim(1)]).toEqual([1, 0]);
+  const claim = (more_due: boolean) => (
+    jest.advanceTimersByTime(3000),
+    budget.choose(leases(30, { more_due }), 0).size
+  );
+  expect([true, true, true, true, false, false].map(claim)).toEqual([30, 30, 0, 0, 0, 30]);
 });
 
 test('woken timers use up the budget, and a failed start empties it', () => {
