@@ -47,6 +47,7 @@ async function get({ client, json }: Session, id: string) {
     'duration_ms',
     'status_code',
     'workflow_id',
+    'run_id',
     'error',
     'response_excerpt',
   ]);
