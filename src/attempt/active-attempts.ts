@@ -77,7 +77,8 @@ export class ActiveAttempts implements AttemptContext {
 
   async record(attempt: Attempt, report: LeaseReport): Promise<boolean> {
     if (report.number !== undefined) this.observe(attempt.lease, report);
-    const urgent = holdsUpOthers(attempt.lease) && attempt.gate.prefetch === 0;
+    // While prefetched attempts keep the endpoint busy, its next claim can wait.
+    const urgent = holdsUpOthers(attempt.lease) && attempt.gate.waiting === 0;
     const decided = await this.parts.recorder.record(report, urgent);
     this.remove(attempt);
     this.parts.onSlotsFreed();

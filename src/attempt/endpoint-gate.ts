@@ -34,6 +34,10 @@ export class EndpointGate {
     return recent > this.concurrency ? recent : 0;
   }
 
+  get waiting(): number {
+    return this.line.size;
+  }
+
   /** Whether its past requests no longer bear on the next. */
   get rested(): boolean {
     return this.prefetch === 0 && (this.rate?.tokens ?? 1) >= 1;
