@@ -75,7 +75,15 @@ export async function startService(settings: Settings, options: ServiceOptions =
   });
   const loadInputs = createInputLoader(workerDb, messages, keyring, transport);
   const recorder = new Recorder(workerDb, log);
-  const active = new ActiveAttempts({ transport, loadInputs, recorder, log, metrics, onSlotsFreed: alarm.ring });
+  const active = new ActiveAttempts({
+    db: workerDb,
+    transport,
+    loadInputs,
+    recorder,
+    log,
+    metrics,
+    onSlotsFreed: alarm.ring,
+  });
 
   let worker: Awaited<ReturnType<typeof superviseWorker>> | undefined;
   const server = createServer(servesApi, {

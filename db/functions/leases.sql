@@ -12,6 +12,17 @@ RETURN greatest(paced_until, moment - interval '50 milliseconds');
 CREATE OR REPLACE FUNCTION pace_seconds(rate_limit int)
 RETURNS float8 LANGUAGE sql IMMUTABLE RETURN 1.05::float8 / rate_limit;
 
+-- For a request that has missed the turn which its claim gave it. Returns the milliseconds until its new one.
+CREATE OR REPLACE FUNCTION reserve_rate_slot(endpoint text) RETURNS float8 LANGUAGE plpgsql AS $$
+DECLARE
+  spacing interval := (SELECT pace_seconds(rate_limit) * interval '1 second' FROM webhook_endpoints WHERE id = endpoint);
+  slot timestamptz;
+BEGIN
+  UPDATE endpoint_states SET paced_until = greatest(paced_until, clock()) + spacing
+  WHERE endpoint_id = endpoint AND spacing IS NOT NULL RETURNING paced_until - spacing INTO slot;
+  RETURN greatest(0, 1000 * date_part('epoch', slot - clock()));
+END $$;
+
 -- Leases the due deliveries of locked endpoints, within two kinds of limit.
 --
 -- The endpoint's own, over all workers: concurrency, rate, order and the breaker. A worker that holds all of an
@@ -70,7 +81,7 @@ BEGIN
     FROM turns WHERE turn <= tenant_slots AND coalesce(paced_until <= moment, true)
   ),
   candidates AS (
-    SELECT d.*, t.lot, t.version, t.timeout_seconds, t.concurrency, pace_seconds(t.rate_limit) AS spacing_seconds,
+    SELECT d.*, t.lot, t.version, t.timeout_seconds, t.concurrency, t.rate_limit IS NOT NULL AS rate_limited,
       d.ordering_key IS NOT NULL AS ordered,
       d.count > t.max_rows OR d.ordering_key IS NOT NULL AND EXISTS (SELECT FROM pending_deliveries
         WHERE endpoint_id = d.endpoint_id AND ordering_key = d.ordering_key AND position > d.position OFFSET 0)
@@ -102,7 +113,7 @@ BEGIN
   )
   SELECT coalesce(json_agg(lease), '[]') INTO described FROM (
     SELECT id AS delivery_id, event_id, endpoint_id, version AS endpoint_version, tenant, event_type, kind,
-      attempt_count, weight, timeout_seconds, concurrency, spacing_seconds, more_due, ordered
+      attempt_count, weight, timeout_seconds, concurrency, rate_limited, more_due, ordered
     FROM granted ORDER BY count -- so that an endpoint with one does not wait for another's hundreds
   ) lease;
   RETURN described;
@@ -137,7 +148,7 @@ BEGIN
   RETURN json_build_object('delivery_id', d.id, 'event_id', d.event_id, 'endpoint_id', e.id,
     'endpoint_version', e.version, 'tenant', d.tenant, 'event_type', d.event_type, 'kind', d.kind,
     'attempt_count', d.attempt_count, 'weight', d.weight, 'timeout_seconds', e.timeout_seconds,
-    'concurrency', e.max_concurrency, 'spacing_seconds', pace_seconds(e.rate_limit), 'more_due', false,
+    'concurrency', e.max_concurrency, 'rate_limited', e.rate_limit IS NOT NULL, 'more_due', false,
     'ordered', d.ordering_key IS NOT NULL,
     'age_ms', 1000 * (e.timeout_seconds + date_part('epoch', clock() + lease_margin() - expiry)))
   WHERE FOUND;

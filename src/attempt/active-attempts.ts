@@ -1,6 +1,8 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Log } from '../log.js';
 import type { Metrics } from '../metrics.js';
-import { holdsUpOthers, type Lease, type LeaseReport } from '../store/leases.js';
+import type { Database } from '../store/database.js';
+import { holdsUpOthers, reserveRateSlot, type Lease, type LeaseReport } from '../store/leases.js';
 import type { Transport } from '../transport/index.js';
 import { Attempt, type AttemptContext } from './attempt.js';
 import { EndpointGate } from './endpoint-gate.js';
@@ -10,6 +12,7 @@ import type { Recorder } from './recorder.js';
 import { isSingleTry } from './report.js';
 
 export interface ActiveAttemptsParts {
+  db: Database;
   transport: Transport;
   loadInputs: LoadInputs;
   recorder: Recorder;
@@ -38,7 +41,7 @@ export class ActiveAttempts implements AttemptContext {
     const attempts = leases.map((lease) => {
       const gate = this.gates.get(lease.endpoint_id) ?? new EndpointGate();
       this.gates.set(lease.endpoint_id, gate);
-      gate.setLimits(lease);
+      gate.concurrency = lease.concurrency;
       const attempt = new Attempt(this, lease, gate, inputOf(lease));
       this.all.add(attempt);
       this.countSlots(lease.tenant, lease.weight);
@@ -63,9 +66,13 @@ export class ActiveAttempts implements AttemptContext {
     const inUse = new Set([...this.all].map(({ gate }) => gate));
     for (const [id, gate] of this.gates) {
       gate.advance();
-      if (!inUse.has(gate) && gate.rested) this.gates.delete(id);
+      if (!inUse.has(gate)) this.gates.delete(id);
     }
     this.loggedFaults.clear();
+  }
+
+  async waitForRateSlot({ endpoint_id }: Lease) {
+    await sleep(await reserveRateSlot(this.parts.db, endpoint_id));
   }
 
   noteFault({ delivery_id, endpoint_id }: Lease, cause: OurFault, error: unknown) {

@@ -9,9 +9,12 @@ import { outcomeOfReport, reportOf, unsentReport, type Progress } from './report
 
 /** An attempt that is not under way this long after its claim might outlast its lease. 2 s are left for the record. */
 const START_WITHIN_MS = LEASE_MARGIN_MS - 2000;
+/** The claim spaces requests for `rate_limit`. One that is delayed by more than this could bunch, so it asks again. */
+const RATE_SLOT_MS = 250;
 
 export interface AttemptContext {
   transport: Transport;
+  waitForRateSlot(lease: Lease): Promise<void>;
   noteFault(lease: Lease, cause: OurFault, error: unknown): void;
   /** Ends the lease. Resolves, once Postgres has the report, to whether that decided the delivery's state. */
   record(attempt: Attempt, report: LeaseReport): Promise<boolean>;
@@ -130,6 +133,9 @@ export class Attempt {
   private async post(): Promise<Sent> {
     const entry = this.is('signed') && this.gate.enter(this);
     const admitted = entry === true || (await entry);
+    if (admitted && this.lease.rate_limited && performance.now() > this.lease.claimedAt + RATE_SLOT_MS) {
+      await this.context.waitForRateSlot(this.lease).catch((error: unknown) => this.fault('database', error));
+    }
     if (!admitted || this.state.name !== 'signed' || this.overdue) return this.giveBack();
     const { progress, vetted, request } = this.state;
     this.state = { name: 'sending' };

@@ -1,6 +1,6 @@
 import { LRUCache } from 'lru-cache';
-import { TokenBucket } from '../attempt/token-bucket.js';
 import type { Lease } from '../store/leases.js';
+import { TokenBucket } from './token-bucket.js';
 
 /** Workflows that may start at once after a quiet spell. */
 const BURST = 50;

@@ -18,8 +18,7 @@ export interface Lease extends Pick<
   timeout_seconds: number;
   /** How many requests its endpoint may have in flight now. */
   concurrency: number;
-  /** The time between requests that its endpoint's `rate_limit` asks for. */
-  spacing_seconds: number | null;
+  rate_limited: boolean;
   /** Its endpoint has more due than this claim could grant. */
   more_due: boolean;
   /** Others of its ordering key may be waiting for it. */
@@ -61,6 +60,11 @@ export async function linkOwnWorkflows(db: Database, leases: Lease[]) {
   if (!leases[0]) return;
   const values = [leases[0].token, leases.map((lease) => lease.endpoint_id), leases.map((lease) => lease.delivery_id)];
   await db.rows('SELECT hookwright.link_own_workflows($1, $2, $3)', values);
+}
+
+/** Takes the endpoint's next turn under its `rate_limit`, and tells in how many milliseconds that is. */
+export function reserveRateSlot(db: Database, endpointId: string): Promise<number> {
+  return db.value('SELECT hookwright.reserve_rate_slot($1)', [endpointId]);
 }
 
 const HAND_OVER = 'SELECT hookwright.hand_over_lease($1, $2, $3)';

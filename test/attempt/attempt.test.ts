@@ -16,13 +16,14 @@ function setUp({ vet = () => ({ ok: true }), sign = () => ({}), send = () => ({ 
   const transport = { vet: jest.fn(async () => vet()), send: jest.fn(async () => send()) };
   const context = {
     transport,
+    waitForRateSlot: () => new Promise((resolve) => setTimeout(resolve, 1000)),
     noteFault: (_lease, cause) => faults.push(cause),
     record: async (_attempt, report) => (reports.push(report), report.number !== undefined),
   };
-  const limits = { timeout_seconds: 15, concurrency: 1, spacing_seconds: null };
+  const limits = { timeout_seconds: 15, rate_limited: true };
   const lease = { delivery_id: 'dlv_1', attempt_count: 0, claimedAt: performance.now(), ...limits };
   const gate = new EndpointGate();
-  gate.setLimits(lease);
+  gate.concurrency = 1;
   const destination = { max_retries: 3, route: { href: 'https://example.com/' }, signedRequest: sign };
   const attempt = new Attempt(context, lease, gate, { status: 'ready', destination, message: {} });
   const takeSteps = async () =>
@@ -53,6 +54,16 @@ test('a worker that was frozen after signing sends nothing, and gives the lease 
   expect(await attempt.send()).toBe('no_lease');
   expect(transport.send).not.toHaveBeenCalled();
   expect(reports.map(({ number }) => number)).toEqual([undefined]);
+});
+
+test('a rate-limited request that is late waits for a new turn', async () => {
+  const { takeSteps, transport } = setUp();
+  jest.advanceTimersByTime(251);
+  void takeSteps();
+  await jest.advanceTimersByTimeAsync(999);
+  expect(transport.send).not.toHaveBeenCalled();
+  await jest.advanceTimersByTimeAsync(1);
+  expect(transport.send).toHaveBeenCalledTimes(1);
 });
 
 test.each([

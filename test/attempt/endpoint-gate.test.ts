@@ -5,13 +5,9 @@ import { EndpointGate } from '../../src/attempt/endpoint-gate.js';
 beforeEach(() => jest.useFakeTimers());
 afterEach(() => jest.useRealTimers());
 
-function gateWith(concurrency: number, rate_limit?: number) {
-  const gate = new EndpointGate();
-  gate.setLimits({ concurrency, spacing_seconds: rate_limit ? 1.05 / rate_limit : null });
-  return gate;
-}
+const gateWith = (concurrency: number) => Object.assign(new EndpointGate(), { concurrency });
 
-test('however attempts bunch, none passes the concurrency or the rate, and none starts over half a second late', () => {
+test('however attempts bunch, none passes the concurrency, and none starts over half a second late', () => {
   const arrivals = fc.array(fc.record({ after: fc.constantFrom(0, 0, 0, 5, 300), takes: fc.nat(300) }), {
     minLength: 20,
     maxLength: 60,
@@ -19,10 +15,10 @@ test('however attempts bunch, none passes the concurrency or the rate, and none 
   return fc.assert(
     fc.asyncProperty(
       fc.integer({ min: 1, max: 8 }),
-      fc.integer({ min: 1, max: 30 }),
+
       arrivals,
-      async (most, rate, all) => {
-        const gate = gateWith(most, rate);
+      async (most, all) => {
+        const gate = gateWith(most);
         const starts = [];
         let [inFlight, answered] = [0, 0];
         async function attempt({ takes }) {
@@ -44,7 +40,6 @@ test('however attempts bunch, none passes the concurrency or the rate, and none 
         for (const start of starts) {
           expect(start.inFlight).toBeLessThanOrEqual(most);
           expect(start.waited).toBeLessThanOrEqual(500);
-          expect(starts.filter(({ at }) => at >= start.at && at < start.at + 999).length).toBeLessThanOrEqual(rate);
         }
       },
     ),

@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, beforeEach, expect, test } from '@jest/globals';
 import { unsentReport } from '../../src/attempt/report.js';
 import { openDatabase, type Database } from '../../src/store/database.js';
-import { claim, offerLease, recordAttempts } from '../../src/store/leases.js';
+import { claim, offerLease, recordAttempts, reserveRateSlot } from '../../src/store/leases.js';
 import { realPostgres } from '../support/postgres.js';
 import { startStack, type Stack } from '../support/stack.js';
 import { until } from '../support/wait.js';
@@ -91,6 +91,16 @@ test('a new event does not wait for a pile of wakes, and the pile is folded in s
   await fill(fresh, 1);
   expect(countBy(await take(10), 'endpoint_id')).toEqual({ [piled.id]: 1, [fresh.id]: 1 });
   expect(await db.value('SELECT count(*) FROM hookwright.wakes')).toBe(7001);
+});
+
+test('late requests get turns of their own under rate_limit, and the claim waits for those', async () => {
+  const endpoint = await stack.register(URL, { rate_limit: 1 });
+  await fill(endpoint, 5);
+  expect(await take(10)).toHaveLength(1);
+  const waits = [await reserveRateSlot(db, endpoint.id), await reserveRateSlot(db, endpoint.id)];
+  expect(waits[1]).toBeGreaterThan(Math.max(waits[0], 1000));
+  expect(await take(10)).toEqual([]);
+  expect(await reserveRateSlot(db, (await stack.register(URL)).id)).toBe(0);
 });
 
 test('endpoints are served in turn', async () => {

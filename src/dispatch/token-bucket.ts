@@ -4,7 +4,7 @@ export class TokenBucket {
   private filledAt = performance.now();
 
   constructor(
-    readonly perSecond: number,
+    private readonly perSecond: number,
     private readonly burst: number,
   ) {
     this.level = burst;
@@ -19,7 +19,7 @@ export class TokenBucket {
   }
 
   /** Takes a token if there is one, counting those that it may borrow. */
-  take(credit = 0): boolean {
+  take(credit: number): boolean {
     const hasOne = this.tokens + credit >= 1;
     if (hasOne) this.level--;
     return hasOne;
