@@ -133,7 +133,8 @@ export class Attempt {
   private async post(): Promise<Sent> {
     const entry = this.is('signed') && this.gate.enter(this);
     const admitted = entry === true || (await entry);
-    if (admitted && this.lease.rate_limited && performance.now() > this.lease.claimedAt + RATE_SLOT_MS) {
+    const missedSlot = this.lease.rate_limited && performance.now() > this.lease.claimedAt + RATE_SLOT_MS;
+    if (admitted && missedSlot && !this.overdue) {
       await this.context.waitForRateSlot(this.lease).catch((error: unknown) => this.fault('database', error));
     }
     if (!admitted || this.state.name !== 'signed' || this.overdue) return this.giveBack();
