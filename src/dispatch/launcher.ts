@@ -10,7 +10,7 @@ import type { WorkflowBudget } from './workflow-budget.js';
 /** Larger claims are no cheaper for each delivery, and a new event waits behind them. */
 const MAX_LEASES_IN_CLAIM = 1000;
 /** In the workflow lane, workflows on their way to their first step. More would only queue for the CPU. */
-const MAX_STARTING = 12;
+const MAX_STARTING = 24;
 
 export interface LauncherParts {
   lane: Settings['HOOKWRIGHT_LANE'];
@@ -31,8 +31,9 @@ export class Launcher {
   /** How many attempts it can take now, and the batch that they would share. */
   room(): { max_leases: number; batch_id?: string } {
     const { lane, own, shared } = this.parts;
-    if (lane === 'workflow') return { max_leases: Math.max(0, MAX_STARTING - own.starting) };
-    return { max_leases: MAX_LEASES_IN_CLAIM, batch_id: shared.workflowId };
+    if (lane !== 'workflow') return { max_leases: MAX_LEASES_IN_CLAIM, batch_id: shared.workflowId };
+    // Waiting until half are free makes for fewer, larger claims.
+    return { max_leases: own.starting > MAX_STARTING / 2 ? 0 : MAX_STARTING - own.starting };
   }
 
   /** `resumed` have their workflows already. Throws if a batch is needed and Temporal gives none. */

@@ -88,7 +88,8 @@ async function runOn(connection: NativeConnection, parts: WorkerParts): Promise<
   const ended = worker.run().catch((error: unknown) => log.error({ err: error }, 'the Temporal worker failed'));
   const dispatching = dispatcher.run();
   const sweeping = setInterval(() => active.sweep(), SWEEP_EVERY_MS);
-  const leaveContexts = keepContextsOff(connection);
+  // In the workflow lane a step is always about to switch them on again.
+  const leaveContexts = lane === 'workflow' ? undefined : keepContextsOff(connection);
 
   return {
     ended,
@@ -109,7 +110,7 @@ async function runOn(connection: NativeConnection, parts: WorkerParts): Promise<
       await Promise.all(attempts.map((attempt) => attempt.send()));
       await atMost(RECORD_WITHIN_MS, Promise.all(attempts.map(({ outcome }) => outcome)));
       clearInterval(sweeping);
-      leaveContexts();
+      leaveContexts?.();
       if (worker.getState() === 'RUNNING') worker.shutdown();
       await atMost(
         CLOSE_WITHIN_MS,
