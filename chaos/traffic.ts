@@ -105,7 +105,8 @@ export async function publishStream(cluster: Cluster, stream: Stream, ledger: Le
   let burstAt = performance.now();
 
   for (let number = 0; !options.enough(); number++) {
-    if (number % burst === 0) {
+    // The first burst comes at once, so that even a short run has a flood.
+    if (number > 0 && number % burst === 0) {
       burstAt += ((random.fraction() * 2 * burst) / stream.perSecond) * 1000;
       await sleep(Math.max(0, burstAt - performance.now()));
     }
